@@ -1,0 +1,43 @@
+/** What each folder may import besides itself. docs/architecture.md explains the layers. */
+const MAY_IMPORT = {
+  'src/formats': [],
+  'src/backends': ['formats'],
+  'src/providers': ['formats', 'backends'],
+  'src/registry': ['formats', 'backends', 'providers', 'installer'],
+  'src/server': ['formats', 'backends', 'providers', 'installer', 'registry'],
+  'src/installer': ['formats'],
+  'src/adapter-host': ['formats'],
+  'src/client': ['formats'],
+  web: ['formats', 'client'],
+};
+
+const layerRules = Object.entries(MAY_IMPORT).map(([folder, allowed]) => ({
+  name: `layer-${folder.replace('src/', '')}`,
+  severity: 'error',
+  from: { path: `^${folder}/` },
+  to: { path: '^(src|web|test)/', pathNot: [`^${folder}/`, ...allowed.map((name) => `^src/${name}/`)] },
+}));
+
+export default {
+  forbidden: [
+    ...layerRules,
+    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
+    {
+      name: 'formats-do-no-io',
+      severity: 'error',
+      from: { path: '^src/formats/' },
+      to: { dependencyTypes: ['core'], path: '^(node:)?(fs|net|http|https|child_process)' },
+    },
+    {
+      name: 'only-start-up-names-a-driver',
+      severity: 'error',
+      from: { path: '^src/(providers|registry)/' },
+      to: { path: '^src/backends/.*/(sqlite|postgres|filesystem|s3|local|redis)\\.ts$' },
+    },
+  ],
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    exclude: '\\.(test|suite)\\.tsx?$',
+    tsPreCompilationDeps: true,
+  },
+};

@@ -1,0 +1,47 @@
+import type { Expression, Kysely, SqlBool } from 'kysely';
+import type { Backend } from '../backend.ts';
+import type { Tables } from './tables.ts';
+
+/** Runs queries, inside a transaction or outside. */
+export type Sql = Kysely<Tables>;
+
+/**
+ * A migrated database. Integers, counts and sums come back as numbers on every driver. When it is unreachable
+ * or its disk is full, calls throw `DATABASE_UNAVAILABLE` within a few seconds, and work again when it is back.
+ */
+export interface Database extends Backend {
+  /** For single statements. Never use it inside a transaction's callback: SQLite has one connection. */
+  readonly sql: Sql;
+
+  /**
+   * One transaction. Writers take turns across all replicas, so what `work` reads stays true until it commits.
+   * Keep it short and await nothing but its queries: a writer that falls silent is cut off after a few seconds.
+   */
+  write<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
+
+  /** As `write`, and advances the generation: for whatever changes the catalog, or who may read it. */
+  publishChange<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
+
+  /** The generation, as read after this call began. Callers that arrive together share one query. */
+  generation(): Promise<number>;
+
+  /** A read-only view of one moment. It may last long, and other processes go on writing meanwhile. */
+  snapshot<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
+
+  /** After rows were inserted with their own ids: makes new ids continue above them. */
+  continueIds(sql: Sql): Promise<void>;
+
+  readonly terms: TermIndex;
+}
+
+/**
+ * The full-text index: the table `listingTerms`, whose `rowid` is a listing's id. A term is matched whole, and is
+ * made of `a-z`, `0-9`, `_` and characters outside ASCII.
+ */
+export interface TermIndex {
+  /** Replaces the listing's terms. */
+  put(sql: Sql, listingId: number, terms: readonly string[]): Promise<void>;
+  remove(sql: Sql, listingId: number): Promise<void>;
+  /** A condition on `listingTerms`: has all of these. Order by `listingTerms.rowid` to read only one page. */
+  hasAll(terms: readonly string[]): Expression<SqlBool>;
+}

@@ -1,0 +1,261 @@
+// Only text and integers, so that rows are the same on every driver and in a backup.
+import type { Generated, Selectable } from 'kysely';
+import type { PackageKind, VersionStatus, Visibility } from '../../formats/api/shapes.ts';
+import type { Digest } from '../../formats/digest.ts';
+
+/** Milliseconds since 1970. */
+type Time = number;
+type Flag = 0 | 1;
+type Json = string;
+/** Never reused. */
+type Id = Generated<number>;
+
+interface ExportGrantColumns {
+  /** Empty for a record of no namespace, so that the unique index covers those too. */
+  namespace: string;
+  registryExportEnabled: Flag;
+  registryExportPrivate: Flag;
+}
+
+export interface Tables {
+  /** One row. Updating it is how writers take turns. */
+  writeTurn: { id: number; generation: number };
+  /** Generated secrets and maintenance positions. */
+  state: { key: string; value: string };
+
+  users: {
+    id: Id;
+    name: string;
+    grants: Json;
+    /** Issuer and subject, for a user made by single sign-on. */
+    externalId: string | null;
+    createdAt: Time;
+  };
+  tokens: {
+    id: Id;
+    userId: number;
+    /** `configured` is the admin token of the settings; `session` a cookie; `link` a sign-in link's code. */
+    kind: 'api' | 'configured' | 'session' | 'link';
+    /** The token that a session or link came from; they end with it. */
+    parentId: number | null;
+    name: string | null;
+    hash: string;
+    grants: Json | null;
+    expiresAt: Time | null;
+    createdAt: Time;
+  };
+  auditLog: {
+    id: Id;
+    at: Time;
+    actor: string;
+    action: string;
+    namespace: string | null;
+    subject: string;
+    detail: Json;
+  };
+  namespaces: {
+    id: Id;
+    name: string;
+    review: 'none' | 'required';
+    autoPublish: Flag;
+    defaultVisibility: Visibility;
+  };
+
+  blobs: {
+    digest: Digest;
+    size: number;
+    /** Part of the storage key. It rises after a tombstone, so a late delete can't hit newer bytes. */
+    incarnation: number;
+    /** `tombstone`: its bytes are to be deleted. `deleted`: they were; the row stays for its incarnation. */
+    state: 'stored' | 'corrupt' | 'tombstone' | 'deleted';
+    /** When GC looks at it next. */
+    checkAfter: Time;
+  };
+  blobReferences: { ownerType: 'version' | 'definition'; ownerId: number; digest: Digest };
+
+  gitRepositories: ExportGrantColumns & {
+    id: Id;
+    name: string;
+    url: string;
+    encryptedCredential: string | null;
+    createdAt: Time;
+  };
+  skillDefinitions: ExportGrantColumns & {
+    id: Id;
+    name: string;
+    title: string | null;
+    description: string | null;
+    instructions: string | null;
+    language: 'python' | 'node' | null;
+    codeTemplate: string | null;
+    inputSchema: Json | null;
+    packages: Json;
+    /** `FileSummary[]` of an uploaded folder; null for a definition made of fields. */
+    files: Json | null;
+    /** The user who last changed its content. */
+    authorId: number | null;
+    createdAt: Time;
+    updatedAt: Time;
+  };
+
+  sources: {
+    id: Id;
+    name: string;
+    namespace: string;
+    providerType: 'git-manager' | 'skill-hub';
+    providerConfig: Json;
+    /** Last saved by someone with rights in all namespaces, so it may use records that have none. */
+    includeUnowned: Flag;
+    enabled: Flag;
+    syncPolicy: 'manual' | 'interval';
+    syncIntervalMinutes: number | null;
+    nextSyncAt: Time | null;
+    failuresInARow: number;
+    status: 'idle' | 'syncing' | 'ready' | 'error';
+    lastResolvedRevision: string | null;
+    lastSyncedAt: Time | null;
+    lastErrorCode: string | null;
+    lastErrorMessage: string | null;
+    createdAt: Time;
+  };
+  syncRuns: {
+    id: Id;
+    sourceId: number;
+    triggerType: 'manual' | 'schedule' | 'retry';
+    status: 'running' | 'succeeded' | 'partial' | 'failed';
+    /** Unique, and null once the run ends: at most one run for a source. */
+    activeKey: string | null;
+    fencingToken: string | null;
+    resolvedRevision: string | null;
+    discoveredCount: number;
+    processedCount: number;
+    changedCount: number;
+    conflictCount: number;
+    blockedCount: number;
+    missingCount: number;
+    errorCode: string | null;
+    errorMessage: string | null;
+    startedAt: Time;
+    heartbeatAt: Time;
+    finishedAt: Time | null;
+  };
+  sourceItems: {
+    id: Id;
+    sourceId: number;
+    externalKey: string;
+    /** Unique: one item owns a package. */
+    packageId: number | null;
+    kind: PackageKind;
+    slug: string | null;
+    displayName: string;
+    sourceRevision: string;
+    /** Of the folder's listing. While it stays, a sync need not read the files. */
+    fingerprint: string;
+    candidateDigest: Digest | null;
+    declaredVersion: string | null;
+    version: string | null;
+    warnings: Json;
+    findings: Json;
+    error: Json | null;
+    state: 'ready' | 'published' | 'conflict' | 'blocked' | 'missing';
+    updatedAt: Time;
+  };
+  /** Who brought content in, for the two-person rule. */
+  submissions: { candidateDigest: Digest; userId: number };
+  decisions: {
+    id: Id;
+    packageId: number;
+    candidateDigest: Digest;
+    verdict: 'approved' | 'rejected';
+    userId: number;
+    userName: string;
+    reason: string | null;
+    waived: Json;
+    at: Time;
+  };
+
+  packages: {
+    id: Id;
+    namespace: string;
+    slug: string;
+    kind: PackageKind;
+    visibility: Visibility;
+    /** Someone set the visibility on purpose, so publishing leaves it alone. */
+    visibilityChosen: Flag;
+    downloadCount: number;
+    /** Of its first version. Both are null until then. */
+    publishedAt: Time | null;
+    publishOrder: number | null;
+  };
+  versions: {
+    id: Id;
+    packageId: number;
+    version: string;
+    /** Without build metadata; unique in the package. */
+    precedence: string;
+    channel: string;
+    status: VersionStatus;
+    statusReason: string | null;
+    statusAt: Time | null;
+    purged: Flag;
+    runtime: string;
+    entrypoint: string;
+    candidateDigest: Digest;
+    manifestDigest: Digest;
+    artifactDigest: Digest;
+    registrySignature: string | null;
+    signatureKeyId: string | null;
+    publishedAt: Time;
+    displayName: string;
+    description: string;
+    license: string | null;
+    tags: Json;
+    languages: Json;
+    compatibility: Json;
+  };
+  /** The bulky part of a version, kept apart from what lists read. */
+  versionDetails: {
+    versionId: number;
+    manifest: Json;
+    files: Json;
+    changelog: string | null;
+    provenance: Json;
+    /** Whether anonymous callers may see the repository's URL and the users' names. */
+    provenanceIsPublic: Flag;
+    findings: Json;
+  };
+  /** Derived: a package's latest version in each channel. Ids rise in the packages' publish order. */
+  listings: { id: number; packageId: number; channel: string; versionId: number };
+  /** Derived: see `TermIndex`. */
+  listingTerms: { rowid: number };
+
+  downloads: {
+    id: Id;
+    packageId: number;
+    versionId: number;
+    at: Time;
+    ipHash: string;
+    userAgentHash: string;
+  };
+  /** `day` counts days since 1970, in UTC. */
+  dailyDownloads: { packageId: number; day: number; count: number };
+  installations: {
+    id: Id;
+    /** Unique: the folder's name under the projection path. */
+    path: string;
+    packageId: number;
+    versionId: number;
+    /** Ids of the versions installed before, oldest first. */
+    history: Json;
+    channel: string;
+    updatePolicy: 'pinned' | 'channel';
+    status: 'installed' | 'quarantined' | 'uninstalled';
+    updatedAt: Time;
+  };
+}
+
+export type Row<T extends keyof Tables> = Selectable<Tables[T]>;
+
+export function flag(value: boolean): Flag {
+  return value ? 1 : 0;
+}

@@ -1,0 +1,123 @@
+import type { AdminAction, AdminInput, AdminOutput } from '../formats/api/admin-actions.ts';
+import type { Page, PublicAction, PublicInput, PublicOutput } from '../formats/api/public-actions.ts';
+import type { UploadDefinition } from '../formats/api/record-inputs.ts';
+import type { RecordOf, Resource } from '../formats/api/records.ts';
+import type {
+  Readiness,
+  SessionAction,
+  SessionInput,
+  SessionOutput,
+} from '../formats/api/session-actions.ts';
+import { Records } from './records.ts';
+import { Transport, type ClientOptions } from './transport.ts';
+
+type Defaulted = 'limit' | 'channel' | 'kind';
+export type QueryOf<A extends PublicAction> = Omit<PublicInput<A>, Defaulted> &
+  Partial<Pick<PublicInput<A>, Extract<keyof PublicInput<A>, Defaulted>>>;
+
+export interface UploadFile {
+  path: string;
+  executable?: boolean;
+  content: Blob;
+}
+
+const PUBLIC = '/api/skillRegistryPublic';
+
+/** A typed client for the HTTP API, for Node and browsers. Every failure is a `RegistryError`. */
+export class RegistryClient {
+  readonly #transport: Transport;
+
+  constructor(options: ClientOptions) {
+    this.#transport = new Transport(options);
+  }
+
+  get url(): string {
+    return this.#transport.url;
+  }
+
+  list(query: QueryOf<'list'> = {}): Promise<Page<PublicOutput<'list'>[number]>> {
+    return this.#transport.get(`${PUBLIC}:list`, query);
+  }
+
+  versions(query: QueryOf<'versions'>): Promise<Page<PublicOutput<'versions'>[number]>> {
+    return this.#transport.get(`${PUBLIC}:versions`, query);
+  }
+
+  advisories(query: QueryOf<'advisories'> = {}): Promise<Page<PublicOutput<'advisories'>[number]>> {
+    return this.#transport.get(`${PUBLIC}:advisories`, query);
+  }
+
+  search(query: QueryOf<'search'>): Promise<PublicOutput<'search'>> {
+    return data(this.#transport.get(`${PUBLIC}:search`, query));
+  }
+
+  get(query: QueryOf<'get'>): Promise<PublicOutput<'get'>> {
+    return data(this.#transport.get(`${PUBLIC}:get`, query));
+  }
+
+  version(query: QueryOf<'version'>): Promise<PublicOutput<'version'>> {
+    return data(this.#transport.get(`${PUBLIC}:version`, query));
+  }
+
+  diff(query: QueryOf<'diff'>): Promise<PublicOutput<'diff'>> {
+    return data(this.#transport.get(`${PUBLIC}:diff`, query));
+  }
+
+  downloadsPerDay(query: QueryOf<'downloadsPerDay'>): Promise<PublicOutput<'downloadsPerDay'>> {
+    return data(this.#transport.get(`${PUBLIC}:downloadsPerDay`, query));
+  }
+
+  metadata(): Promise<PublicOutput<'metadata'>> {
+    return data(this.#transport.get(`${PUBLIC}:metadata`));
+  }
+
+  /** A skill's ZIP, unread and unverified: compare its SHA-256 with the version's `artifactDigest`. */
+  download(query: QueryOf<'download'>): Promise<Response> {
+    return this.#transport.request(`${PUBLIC}:download`, query);
+  }
+
+  file(query: QueryOf<'file'>): Promise<Response> {
+    return this.#transport.request(`${PUBLIC}:file`, query);
+  }
+
+  /** An adapter's OCI manifest or one of its blobs, unread and unverified. */
+  oci(packageName: string, part: 'manifests' | 'blobs', digest: string): Promise<Response> {
+    return this.#transport.request(`/v2/${packageName}/${part}/${digest}`);
+  }
+
+  admin<A extends AdminAction>(action: A, body: AdminInput<A>): Promise<AdminOutput<A>> {
+    return data(this.#transport.post(`/api/skillRegistryAdmin:${action}`, body));
+  }
+
+  records<R extends Resource>(resource: R): Records<R> {
+    return new Records(this.#transport, resource);
+  }
+
+  /** Stores one package's folder in Skill Hub. */
+  upload(
+    definition: Partial<Omit<UploadDefinition, 'files'>> & { name: string },
+    files: readonly UploadFile[],
+  ): Promise<RecordOf<'skillDefinitions'>> {
+    const form = new FormData();
+    const listing = files.map(({ path, executable }) => ({ path, executable }));
+    form.set('definition', JSON.stringify({ ...definition, files: listing }));
+    for (const { content } of files) form.append('file', content, 'file');
+    return data(this.#transport.post('/api/skillDefinitions:upload', form));
+  }
+
+  session<A extends SessionAction>(action: A, body?: SessionInput<A>): Promise<SessionOutput<A>> {
+    const path = `/api/session:${action}`;
+    return data(action === 'get' ? this.#transport.get(path) : this.#transport.post(path, body ?? {}));
+  }
+
+  /** Also answers for a registry that is not ready. */
+  async readiness(): Promise<Readiness> {
+    const path = '/api/skillRegistryHealth:readiness';
+    const body = await this.#transport.json<{ data?: Readiness }>(await this.#transport.send(path));
+    return body.data ?? data(this.#transport.get(path));
+  }
+}
+
+async function data<T>(body: Promise<{ data: T }>): Promise<T> {
+  return (await body).data;
+}

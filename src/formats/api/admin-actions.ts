@@ -1,0 +1,208 @@
+// `POST /api/skillRegistryAdmin:<action>`
+import { z } from 'zod';
+import * as field from './fields.ts';
+import { GitCredential, GitSourceConfig } from './record-inputs.ts';
+import { RECORDS } from './records.ts';
+import {
+  Decision,
+  Diff,
+  Finding,
+  PackageKind,
+  Problem,
+  Version,
+  VersionStatus,
+  Visibility,
+  Warning,
+} from './shapes.ts';
+
+const id = z.string();
+const Item = RECORDS.skillRegistrySourceItems;
+const reason = field.text(2_000).trim().min(1, 'must not be blank');
+const wait = z.boolean().default(true);
+
+export const PublishedVersion = Version.extend({
+  id,
+  package: z.string(),
+  manifest: field.jsonObject,
+  changelog: z.string().nullable(),
+  created: z.boolean().describe('False where this content already had its version'),
+  warnings: z.array(Warning),
+});
+export type PublishedVersion = z.infer<typeof PublishedVersion>;
+
+export const BatchResult = z.union([
+  PublishedVersion.extend({ sourceItemId: id, status: z.literal('published') }),
+  z.object({ sourceItemId: id, status: z.literal('failed'), error: Problem }),
+]);
+export type BatchResult = z.infer<typeof BatchResult>;
+
+const RunResult = z.object({ runId: id, status: RECORDS.skillRegistrySyncRuns.shape.status });
+const StatusResult = z.object({ status: VersionStatus });
+const InstallResult = z.object({
+  installationId: id,
+  status: RECORDS.skillRegistryInstallations.shape.status,
+  path: z.string(),
+});
+const decisionInput = { sourceItemId: field.id, candidateDigest: field.digest, reason: reason.optional() };
+const DecisionResult = Decision.extend({
+  candidateDigest: field.digest,
+  publishedVersion: z.string().nullable().describe('Set where autoPublish published it at once'),
+});
+
+export const ADMIN_ACTIONS = {
+  connectRepository: {
+    summary: 'Finds or adds a repository, its export grant and its source',
+    input: GitSourceConfig.omit({ repositoryId: true }).extend({
+      url: field.line(2_000),
+      namespace: field.namespace,
+      credential: GitCredential.optional(),
+      private: z.boolean().default(false),
+    }),
+    output: z.object({
+      sourceId: id,
+      repositoryId: id,
+      granted: z.boolean().describe('A grant was made now'),
+    }),
+  },
+  connectDefinitions: {
+    summary: "Adds Hub definitions to the namespace's source for pushed packages",
+    input: z.object({ namespace: field.namespace, skillDefinitionIds: z.array(field.id).max(10_000) }),
+    output: z.object({ sourceId: id }),
+  },
+  discover: {
+    summary: 'What a sync would find; changes nothing',
+    input: z.object({ sourceId: field.id }),
+    output: z.object({
+      sourceId: id,
+      resolvedRevision: z.string(),
+      candidates: z.array(
+        z.object({
+          externalKey: z.string(),
+          status: z.enum(['ready', 'conflict', 'blocked']),
+          kind: PackageKind,
+          slug: z.string().nullable(),
+          displayName: z.string(),
+          candidateDigest: field.digest.nullable(),
+          warnings: z.array(Warning),
+          findings: z.array(Finding),
+          error: Problem.nullable(),
+        }),
+      ),
+    }),
+  },
+  sync: {
+    summary: 'Fetches a source and refreshes its items',
+    input: z.object({ sourceId: field.id, wait }),
+    output: RunResult,
+  },
+  retry: {
+    summary: "Syncs a run's source again",
+    input: z.object({ syncRunId: field.id, wait }),
+    output: RunResult,
+  },
+  resolve: {
+    summary: 'Gives an item a package name',
+    input: z.object({ sourceItemId: field.id, namespace: field.namespace, slug: field.slug }),
+    output: z.object({ sourceItemId: id, packageId: id, state: Item.shape.state }),
+  },
+  publish: {
+    summary: 'Publishes an item as an immutable version',
+    input: z.object({
+      sourceItemId: field.id,
+      version: z.string().trim().nullish(),
+      channel: field.channel.optional(),
+      changelog: field.text(20_000).nullish(),
+    }),
+    output: PublishedVersion,
+  },
+  publishBatch: {
+    summary: 'Publishes many items; one result or error for each, in order',
+    input: z.object({ sourceItemIds: z.array(field.id).max(10_000), channel: field.channel.optional() }),
+    output: z.array(BatchResult),
+  },
+  yank: {
+    summary: 'Takes a version out of the catalog for good; installed copies keep working',
+    input: z.object({ versionId: field.id, reason: reason.optional() }),
+    output: StatusResult,
+  },
+  revoke: {
+    summary: 'Takes a version back for good; installed copies are quarantined',
+    input: z.object({ versionId: field.id, reason }),
+    output: StatusResult,
+  },
+  deprecate: {
+    summary: 'Marks a version as deprecated, or undoes that',
+    input: z.object({ versionId: field.id, reason: reason.optional(), undo: z.boolean().default(false) }),
+    output: StatusResult,
+  },
+  promote: {
+    summary: 'Moves a version to another channel',
+    input: z.object({ versionId: field.id, channel: field.channel }),
+    output: Version,
+  },
+  setVisibility: {
+    summary: 'Makes a package public or private',
+    input: z.object({ package: z.string().trim(), visibility: Visibility }),
+    output: z.object({ package: z.string(), visibility: Visibility }),
+  },
+  purge: {
+    summary: "Erases a revoked version's content; its number and advisory stay",
+    input: z.object({ versionId: field.id }),
+    output: StatusResult.extend({ purged: z.literal(true) }),
+  },
+  verify: {
+    summary: "Hashes a version's stored bytes and checks its signature",
+    input: z.object({ versionId: field.id }),
+    output: z.object({ versionId: id, artifactDigest: field.digest, signatureVerified: z.boolean() }),
+  },
+  reviewQueue: {
+    summary: 'Ready items that wait for an approval or a waiver',
+    input: z.object({ namespace: field.namespaceFilter.optional() }),
+    output: z.array(Item.extend({ waitingFor: z.enum(['approval', 'waiver']), rejected: z.boolean() })),
+  },
+  candidate: {
+    summary: 'An item with its findings, its diff against the last published version, and decisions',
+    input: z.object({ sourceItemId: field.id }),
+    output: Item.extend({
+      sourceItemId: id,
+      baseVersion: z.string().nullable(),
+      diff: Diff.nullable().describe('Null for a blocked or missing item'),
+      decisions: z.array(Decision),
+      pushedBy: z.array(z.string()),
+    }),
+  },
+  approve: {
+    summary: 'Approves one exact digest, and may waive rules for it',
+    input: z.object({ ...decisionInput, waive: z.array(field.line(80)).max(50).default([]) }),
+    output: DecisionResult,
+  },
+  reject: {
+    summary: 'Rejects one exact digest, which cancels earlier approvals and waivers',
+    input: z.object(decisionInput),
+    output: DecisionResult,
+  },
+  install: {
+    summary: "Installs a version into a folder on the server's side",
+    input: z.object({
+      versionId: field.id,
+      updatePolicy: RECORDS.skillRegistryInstallations.shape.updatePolicy.default('pinned'),
+      as: field.slug.optional(),
+    }),
+    output: InstallResult,
+  },
+  rollback: {
+    summary: 'Takes an installation back one version',
+    input: z.object({ installationId: field.id }),
+    output: InstallResult,
+  },
+  uninstall: {
+    summary: "Removes an installation's folder",
+    input: z.object({ installationId: field.id }),
+    output: InstallResult,
+  },
+};
+
+export type AdminAction = keyof typeof ADMIN_ACTIONS;
+export type AdminInput<A extends AdminAction> = z.input<(typeof ADMIN_ACTIONS)[A]['input']>;
+export type AdminValues<A extends AdminAction> = z.output<(typeof ADMIN_ACTIONS)[A]['input']>;
+export type AdminOutput<A extends AdminAction> = z.output<(typeof ADMIN_ACTIONS)[A]['output']>;

@@ -1,0 +1,128 @@
+// `GET /api/skillRegistryPublic:<action>`
+import { z } from 'zod';
+import { DEFAULT_CHANNEL } from '../names.ts';
+import * as field from './fields.ts';
+import { Diff, PackageKind, Version, VersionDetail } from './shapes.ts';
+
+export const PackageSummary = z.object({
+  name: z.string(),
+  displayName: z.string(),
+  description: z.string(),
+  tags: z.array(z.string()),
+  kind: PackageKind,
+  latest: Version.pick({ version: true, channel: true, artifactDigest: true }),
+  compatibility: field.jsonObject,
+  downloads: z.int(),
+});
+export type PackageSummary = z.infer<typeof PackageSummary>;
+
+export const PackageDetail = PackageSummary.omit({ compatibility: true }).extend({
+  license: z.string().nullable(),
+  channels: z.array(z.string()),
+  latest: Version.nullable(),
+});
+export type PackageDetail = z.infer<typeof PackageDetail>;
+
+export const RegistryMetadata = z.object({
+  contractVersion: z.string(),
+  artifactFormat: z.literal('zip'),
+  supportedRuntimes: z.array(z.string()),
+  signingKeyId: z.string().nullable(),
+  signingPublicKey: z.string().nullable(),
+  signingKeys: z.record(z.string(), z.string()),
+});
+export type RegistryMetadata = z.infer<typeof RegistryMetadata>;
+
+export const Advisory = z.object({
+  package: z.string(),
+  version: z.string(),
+  artifactDigest: field.digest,
+  status: z.enum(['deprecated', 'yanked', 'revoked']),
+  reason: z.string().nullable(),
+  at: field.timestamp,
+});
+export type Advisory = z.infer<typeof Advisory>;
+
+const required = z.string('is required');
+const channel = field.channel.default(DEFAULT_CHANNEL);
+const limit = z
+  .string()
+  .regex(/^(?:[1-9]\d?|100)$/, 'must be a whole number from 1 to 100')
+  .default('20')
+  .transform(Number);
+const paging = { limit, cursor: z.string().max(200).optional() };
+const filters = {
+  q: field.line(200).optional(),
+  tag: field.text(80).optional(),
+  runtime: z.enum(['python', 'node']).optional(),
+  channel,
+  namespace: field.namespaceFilter.optional(),
+  kind: PackageKind.default('skill'),
+};
+
+export const PUBLIC_ACTIONS = {
+  list: {
+    summary: 'Packages, newest first',
+    input: z.object({ ...filters, ...paging }),
+    output: z.array(PackageSummary),
+  },
+  search: {
+    summary: 'Packages, best match first: name, then tags, then description',
+    input: z.object({ ...filters, limit }),
+    output: z.array(PackageSummary),
+  },
+  get: {
+    summary: 'One package and its latest version in a channel',
+    input: z.object({ package: required, channel }),
+    output: PackageDetail,
+  },
+  versions: {
+    summary: "A package's live versions in a channel, newest first",
+    input: z.object({ package: required, channel, ...paging }),
+    output: z.array(Version),
+  },
+  version: {
+    summary: 'One version with its manifest, files, provenance and findings',
+    input: z.object({ package: required, version: required }),
+    output: VersionDetail,
+  },
+  download: {
+    summary: "A skill's ZIP: an exact version, or the latest in a channel",
+    input: z.object({ package: required, version: z.string().optional(), channel }),
+    output: z.file().mime('application/zip'),
+  },
+  file: {
+    summary: 'One file of a version, as plain text or an attachment',
+    input: z.object({ package: required, version: required, path: required }),
+    output: z.file(),
+  },
+  diff: {
+    summary: 'Changed files and added capabilities between two versions',
+    input: z.object({ package: required, from: required, to: required }),
+    output: Diff,
+  },
+  advisories: {
+    summary: 'Deprecated, yanked and revoked versions, newest first',
+    input: z.object({ package: z.string().optional(), ...paging }),
+    output: z.array(Advisory),
+  },
+  downloadsPerDay: {
+    summary: "A package's downloads on each of the last 90 days (UTC) that had any",
+    input: z.object({ package: required }),
+    output: z.array(z.object({ day: z.iso.date(), downloads: z.int() })),
+  },
+  metadata: {
+    summary: 'The contract version and the signing keys',
+    input: z.object({}),
+    output: RegistryMetadata,
+  },
+};
+
+export type PublicAction = keyof typeof PUBLIC_ACTIONS;
+export type PublicInput<A extends PublicAction> = z.output<(typeof PUBLIC_ACTIONS)[A]['input']>;
+export type PublicOutput<A extends PublicAction> = z.output<(typeof PUBLIC_ACTIONS)[A]['output']>;
+
+export interface Page<Row> {
+  data: Row[];
+  meta: { nextCursor: string | null };
+}

@@ -1,0 +1,170 @@
+// The records behind `/api/<resource>:list` and `:get`, as they are sent.
+import { z } from 'zod';
+import { PERMISSIONS } from '../permissions.ts';
+import { digest, jsonObject, timestamp } from './fields.ts';
+import { Finding, PackageKind, Problem, Version, VersionStatus, Visibility, Warning } from './shapes.ts';
+
+const id = z.string();
+const maybeText = z.string().nullable();
+const exportGrant = {
+  namespace: maybeText,
+  registryExportEnabled: z.boolean(),
+  registryExportPrivate: z.boolean(),
+};
+const Grant = z.object({ permission: z.enum(PERMISSIONS), namespace: maybeText });
+
+export const RECORDS = {
+  gitRepositories: z.object({
+    id,
+    name: z.string(),
+    url: z.string(),
+    hasCredential: z.boolean(),
+    ...exportGrant,
+    createdAt: timestamp,
+  }),
+  skillDefinitions: z.object({
+    id,
+    name: z.string(),
+    title: maybeText,
+    description: maybeText,
+    instructions: maybeText,
+    language: z.enum(['python', 'node']).nullable(),
+    codeTemplate: maybeText,
+    inputSchema: jsonObject.nullable(),
+    packages: z.array(z.string()),
+    uploaded: z.boolean().describe('Whether it is an uploaded folder rather than fields'),
+    ...exportGrant,
+    createdAt: timestamp,
+    updatedAt: timestamp,
+  }),
+  skillRegistrySources: z.object({
+    id,
+    name: z.string(),
+    providerType: z.enum(['git-manager', 'skill-hub']),
+    namespace: z.string(),
+    providerConfig: z.object({
+      repositoryId: id.optional(),
+      ref: z.string().optional(),
+      rootPath: z.string().optional(),
+      skillDefinitionIds: z.array(id).optional(),
+    }),
+    enabled: z.boolean(),
+    syncPolicy: z.enum(['manual', 'interval']),
+    syncIntervalMinutes: z.int().nullable(),
+    status: z.enum(['idle', 'syncing', 'ready', 'error']),
+    lastResolvedRevision: maybeText,
+    lastSyncedAt: timestamp.nullable(),
+    lastErrorCode: maybeText,
+    lastErrorMessage: maybeText,
+    createdAt: timestamp,
+  }),
+  skillRegistrySourceItems: z.object({
+    id,
+    sourceId: id,
+    packageId: id.nullable(),
+    package: maybeText.describe('namespace/slug of the package that it owns'),
+    externalKey: z.string().describe("The folder's path, or the Hub definition's name"),
+    kind: PackageKind,
+    slug: maybeText.describe('The slug that its files ask for'),
+    displayName: z.string(),
+    sourceRevision: z.string(),
+    candidateDigest: digest.nullable(),
+    declaredVersion: maybeText,
+    version: maybeText.describe('The version that has this content, once published'),
+    warnings: z.array(Warning),
+    findings: z.array(Finding),
+    conflictCode: maybeText,
+    error: Problem.nullable(),
+    state: z.enum(['ready', 'published', 'conflict', 'blocked', 'missing']),
+    updatedAt: timestamp,
+  }),
+  skillRegistrySyncRuns: z.object({
+    id,
+    sourceId: id,
+    triggerType: z.enum(['manual', 'schedule', 'retry']),
+    status: z.enum(['running', 'succeeded', 'partial', 'failed']),
+    resolvedRevision: maybeText,
+    discoveredCount: z.int(),
+    processedCount: z.int(),
+    changedCount: z.int(),
+    conflictCount: z.int(),
+    blockedCount: z.int(),
+    missingCount: z.int(),
+    errorCode: maybeText,
+    errorMessage: maybeText,
+    startedAt: timestamp,
+    heartbeatAt: timestamp,
+    finishedAt: timestamp.nullable(),
+  }),
+  skillRegistryPackages: z.object({
+    id,
+    namespace: z.string(),
+    slug: z.string(),
+    kind: PackageKind,
+    visibility: Visibility,
+    downloadCount: z.int(),
+    publishedAt: timestamp.nullable(),
+  }),
+  skillRegistryVersions: Version.extend({
+    id,
+    packageId: id,
+    package: z.string(),
+    status: VersionStatus,
+    statusReason: maybeText,
+    candidateDigest: digest,
+    purged: z.boolean(),
+  }),
+  skillRegistryNamespaces: z.object({
+    id,
+    name: z.string(),
+    review: z.enum(['none', 'required']),
+    autoPublish: z.boolean(),
+    defaultVisibility: Visibility,
+  }),
+  skillRegistryInstallations: z.object({
+    id,
+    packageId: id,
+    package: z.string(),
+    versionId: id,
+    version: z.string(),
+    channel: z.string(),
+    updatePolicy: z.enum(['pinned', 'channel']),
+    status: z.enum(['installed', 'quarantined', 'uninstalled']),
+    path: z.string(),
+    updatedAt: timestamp,
+  }),
+  skillRegistryAudit: z.object({
+    id,
+    at: timestamp,
+    actor: z.string(),
+    action: z.string(),
+    namespace: maybeText,
+    subject: z.string(),
+    detail: jsonObject,
+  }),
+  users: z.object({
+    id,
+    name: z.string(),
+    grants: z.array(Grant),
+    singleSignOn: z.boolean(),
+    createdAt: timestamp,
+  }),
+  tokens: z.object({
+    id,
+    userId: id,
+    user: z.string(),
+    name: maybeText,
+    grants: z.array(Grant).nullable().describe("Null: all of its user's"),
+    expiresAt: timestamp.nullable(),
+    createdAt: timestamp,
+    token: z.string().optional().describe('The secret: only in the answer to `create`'),
+  }),
+};
+
+export type Resource = keyof typeof RECORDS;
+export type RecordOf<R extends Resource> = z.infer<(typeof RECORDS)[R]>;
+
+export interface RecordPage<R extends Resource> {
+  data: RecordOf<R>[];
+  meta: { count: number; page: number; pageSize: number; totalPage: number };
+}

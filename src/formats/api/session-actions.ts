@@ -1,0 +1,53 @@
+// `/api/session:<action>` for the web UI and `skillreg login`, and the readiness report.
+import { z } from 'zod';
+import { timestamp } from './fields.ts';
+import { RECORDS } from './records.ts';
+
+export const Session = z.object({
+  user: RECORDS.users.omit({ createdAt: true }).nullable().describe('With what this token or cookie allows'),
+  publicEnabled: z.boolean(),
+  singleSignOn: z.boolean().describe('Whether /-/sso/start is on offer'),
+});
+export type Session = z.infer<typeof Session>;
+
+export const SESSION_ACTIONS = {
+  get: { method: 'GET', summary: 'Who the caller is', input: z.object({}), output: Session },
+  signIn: {
+    method: 'POST',
+    summary: 'Trades a token, or the code of a sign-in link, for a cookie',
+    input: z.union([z.object({ token: z.string().trim() }), z.object({ code: z.string() })]),
+    output: Session,
+  },
+  signOut: { method: 'POST', summary: "Ends the cookie's session", input: z.object({}), output: Session },
+  createLink: {
+    method: 'POST',
+    summary: 'A short-lived link, /-/sign-in#code=…, that signs the caller in once',
+    input: z.object({}),
+    output: z.object({ path: z.string(), expiresAt: timestamp }),
+  },
+} as const;
+
+export type SessionAction = keyof typeof SESSION_ACTIONS;
+export type SessionInput<A extends SessionAction> = z.input<(typeof SESSION_ACTIONS)[A]['input']>;
+export type SessionOutput<A extends SessionAction> = z.output<(typeof SESSION_ACTIONS)[A]['output']>;
+
+const Health = z.enum(['ready', 'unavailable']);
+const Scope = z.enum(['shared', 'process-local']);
+
+export const Readiness = z.object({
+  ready: z.boolean(),
+  status: z.enum(['ready', 'degraded', 'unready']),
+  checks: z.object({
+    database: Health,
+    artifactStorage: Health,
+    rateLimiter: Health,
+    databaseScope: Scope,
+    artifactStorageScope: Scope,
+    operationLocks: z.enum([...Scope.options, 'unavailable']),
+    rateLimitScope: Scope,
+    distributedRateLimit: z.enum(['ready', 'missing', 'not-required']),
+    signing: z.enum(['enabled', 'disabled']),
+  }),
+  missing: z.array(z.string()).describe('What the distributed policy still needs, with the setting for each'),
+});
+export type Readiness = z.infer<typeof Readiness>;

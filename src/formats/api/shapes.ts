@@ -1,0 +1,97 @@
+// Shapes that several responses share.
+import { z } from 'zod';
+import { digest, jsonObject, timestamp } from './fields.ts';
+
+export const Problem = z.object({ message: z.string(), code: z.string(), hint: z.string().optional() });
+
+export const PackageKind = z.enum(['skill', 'adapter']);
+export type PackageKind = z.infer<typeof PackageKind>;
+
+export const Visibility = z.enum(['public', 'private']);
+export type Visibility = z.infer<typeof Visibility>;
+
+export const VersionStatus = z.enum(['published', 'deprecated', 'yanked', 'revoked']);
+export type VersionStatus = z.infer<typeof VersionStatus>;
+
+export const Warning = z.object({ code: z.string(), message: z.string() });
+export type Warning = z.infer<typeof Warning>;
+
+export const Finding = z.object({
+  rule: z.string(),
+  severity: z.enum(['block', 'warn']),
+  path: z.string(),
+  line: z.int(),
+  message: z.string(),
+});
+export type Finding = z.infer<typeof Finding>;
+
+export const Version = z.object({
+  version: z.string(),
+  channel: z.string(),
+  runtime: z.string(),
+  entrypoint: z.string(),
+  manifestDigest: digest,
+  artifactDigest: digest,
+  registrySignature: z.string().nullable(),
+  signatureKeyId: z.string().nullable(),
+  publishedAt: timestamp,
+  deprecated: z.string().nullable().describe('Why it is deprecated'),
+});
+export type Version = z.infer<typeof Version>;
+
+export const Decision = z.object({
+  verdict: z.enum(['approved', 'rejected']),
+  by: z.string().nullable(),
+  at: timestamp,
+  reason: z.string().nullable(),
+  waived: z.array(z.string()),
+});
+export type Decision = z.infer<typeof Decision>;
+
+export const Provenance = z.object({
+  provider: z.enum(['git-manager', 'skill-hub']),
+  repositoryUrl: z.string().nullable(),
+  commit: z.string().nullable(),
+  path: z.string(),
+  candidateDigest: digest,
+  publishedBy: z.string().nullable(),
+  decisions: z.array(Decision),
+});
+export type Provenance = z.infer<typeof Provenance>;
+
+export const FileSummary = z.object({
+  path: z.string(),
+  sha256: z.string(),
+  size: z.int(),
+  executable: z.boolean(),
+});
+
+export const VersionDetail = Version.extend({
+  manifest: jsonObject.describe("A skill's manifest.json, or an adapter's adapter.yaml as JSON"),
+  files: z.array(FileSummary),
+  changelog: z.string().nullable(),
+  provenance: Provenance,
+  findings: z.array(Finding),
+});
+export type VersionDetail = z.infer<typeof VersionDetail>;
+
+export const Diff = z.object({
+  files: z.array(
+    z.object({
+      path: z.string(),
+      change: z.enum(['added', 'removed', 'modified']),
+      patch: z.string().optional(),
+      summary: z.string().optional().describe('Stands for the patch of a binary or huge file, or a new mode'),
+    }),
+  ),
+  capabilities: z.object({
+    addedHosts: z.array(z.string()),
+    addedTools: z.array(z.string()),
+    addedExecutables: z.array(z.string()),
+    addedFindings: z.array(Finding),
+    addedPermissions: z.array(z.string()).optional(),
+    addedPlatforms: z.array(z.string()).optional(),
+    addedSecrets: z.array(z.string()).optional(),
+  }),
+});
+export type Diff = z.infer<typeof Diff>;

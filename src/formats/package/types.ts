@@ -1,0 +1,79 @@
+import type { Problem } from '../api/errors.ts';
+import type { Finding, PackageKind, Warning } from '../api/shapes.ts';
+import type { Digest } from '../digest.ts';
+
+/** One path in a source: a git tree, an upload, a local folder or a ZIP. Folders have no entry. */
+export interface TreeEntry {
+  /** Relative to the source's root, with `/` between segments. */
+  path: string;
+  type: 'file' | 'link' | 'submodule';
+  executable: boolean;
+  size: number;
+  /** What a `ContentReader` finds the bytes by. In a provider's tree, equal ids mean equal bytes. */
+  id: string;
+}
+
+/** Hands out an entry's bytes. The bytes of a link are its target. */
+export interface ContentReader {
+  read(id: string): Promise<Uint8Array>;
+  /** For files too large to hold in memory. */
+  stream(id: string): AsyncIterable<Uint8Array>;
+}
+
+export interface FileTree extends ContentReader {
+  /** Stands in for the folder's name where the root itself is a package. */
+  name: string;
+  entries: TreeEntry[];
+}
+
+/** A file that will go into a package, not yet read. */
+export interface PlannedFile {
+  /** Relative to the package's folder. */
+  path: string;
+  executable: boolean;
+  size: number;
+  id: string;
+}
+
+/** A package's folder after the file rules: litter left out, links replaced by their targets. */
+export interface PackageFolder {
+  /** Relative to the source's root; `.` for the root. */
+  path: string;
+  /** The last segment of `path`, or the tree's name for the root. */
+  name: string;
+  kind: PackageKind;
+  /** Sorted by path. Empty when `error` is set. */
+  files: PlannedFile[];
+  /** Links whose targets were copied in: the link's path in the package, the target's in the source. */
+  copiedLinks: { path: string; target: string }[];
+  warnings: Warning[];
+  /** Why the folder is blocked. */
+  error?: Problem;
+}
+
+export interface PackageFile {
+  path: string;
+  executable: boolean;
+  content: Uint8Array;
+}
+
+/** What identifies a file's part in a package. `sha256` is bare hex. */
+export interface FileSummary {
+  path: string;
+  sha256: string;
+  size: number;
+  executable: boolean;
+}
+
+/** What reading and scanning a folder's files shows. */
+export interface Candidate {
+  slug: string;
+  displayName: string;
+  description: string;
+  /** In full SemVer form. */
+  declaredVersion: string | null;
+  candidateDigest: Digest;
+  /** The folder's warnings first, then those about its content. */
+  warnings: Warning[];
+  findings: Finding[];
+}

@@ -1,0 +1,57 @@
+export const PERMISSIONS = [
+  'read',
+  'sync',
+  'publish',
+  'install',
+  'manage',
+  'provide',
+  'review',
+  'policy',
+  'admin',
+] as const;
+
+export type Permission = (typeof PERMISSIONS)[number];
+
+/** A permission in one namespace, or in all of them (`null`). */
+export interface Grant {
+  permission: Permission;
+  namespace: string | null;
+}
+
+const IMPLIED: Partial<Record<Permission, readonly Permission[]>> = {
+  manage: ['read', 'sync', 'publish', 'install'],
+  admin: PERMISSIONS,
+};
+
+function implies(held: Permission, wanted: Permission): boolean {
+  return held === wanted || (IMPLIED[held]?.includes(wanted) ?? false);
+}
+
+/** Where the grants give `permission`: everywhere, or in these namespaces (sorted). */
+export function namespacesWith(grants: readonly Grant[], permission: Permission): 'all' | string[] {
+  const namespaces = new Set<string>();
+  for (const grant of grants) {
+    if (!implies(grant.permission, permission)) continue;
+    if (grant.namespace === null) return 'all';
+    namespaces.add(grant.namespace);
+  }
+  return [...namespaces].sort();
+}
+
+/** A `namespace` of null asks for the permission in all namespaces. */
+export function allows(grants: readonly Grant[], permission: Permission, namespace: string | null): boolean {
+  return grants.some(
+    (grant) =>
+      implies(grant.permission, permission) && (grant.namespace === null || grant.namespace === namespace),
+  );
+}
+
+/** What both lists allow: a narrowed token never outgrows its user. */
+export function commonGrants(first: readonly Grant[], second: readonly Grant[]): Grant[] {
+  const namespaces = new Set([...first, ...second].map((grant) => grant.namespace));
+  return [...namespaces].flatMap((namespace) =>
+    PERMISSIONS.filter(
+      (permission) => allows(first, permission, namespace) && allows(second, permission, namespace),
+    ).map((permission) => ({ permission, namespace })),
+  );
+}

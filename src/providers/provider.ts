@@ -1,0 +1,55 @@
+import type { Sql } from '../backends/database/database.ts';
+import type { ContentReader, PackageFolder } from '../formats/package/types.ts';
+
+/** Where the files would go. A record exports only to its own namespace. */
+export interface ExportScope {
+  namespace: string;
+  /** Whether records that have no namespace may be used. */
+  includeUnowned: boolean;
+}
+
+/** A provider's refusal: the record is absent, has no grant, or is outside the scope. They look the same. */
+export class ExportNotGranted extends Error {
+  readonly code = 'REGISTRY_EXPORT_NOT_GRANTED';
+}
+
+export interface Origin {
+  /** The record's namespace. */
+  namespace: string | null;
+  isPrivate: boolean;
+  /** Who supplied the content, where the provider knows. */
+  authorId: number | null;
+  /** Without credentials. */
+  repositoryUrl: string | null;
+  /** Added over HTTPS with no credential, so that its URL is no secret. */
+  isOpenToAll: boolean;
+}
+
+export interface ExportedFolder {
+  /** Unique in the snapshot: the folder's path in the repository, or the definition's name. */
+  key: string;
+  folder: PackageFolder;
+  origin: Origin;
+}
+
+/** A source's packages at one revision. Reads may run in parallel. The caller closes it. */
+export interface Snapshot extends ContentReader {
+  revision: string;
+  /** In key order. */
+  folders: ExportedFolder[];
+  /** Throws `ExportNotGranted` if the grant has gone since. Call it in the transaction that writes the results. */
+  assertGranted(sql: Sql): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Hands out files. Both calls check the grant before they resolve a commit or read a file. */
+export interface Provider<Config> {
+  /** Fetches, and opens what the source points at now. */
+  openLatest(config: Config, scope: ExportScope): Promise<Snapshot>;
+  /** Opens these folders as they were synced, as far as the provider still has them. */
+  openSynced(
+    config: Config,
+    scope: ExportScope,
+    synced: { revision: string; keys: string[] },
+  ): Promise<Snapshot>;
+}
