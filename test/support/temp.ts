@@ -1,0 +1,22 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll } from 'vitest';
+
+const cleanups = [];
+
+/** Runs after the test file, latest first. */
+export function afterFile(cleanup) {
+  cleanups.push(cleanup);
+}
+
+afterAll(async () => {
+  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
+});
+
+/** An empty folder that is removed after the test file. */
+export function tempDir() {
+  const path = realpathSync(mkdtempSync(join(tmpdir(), 'skillreg-test-')));
+  afterFile(() => rmSync(path, { recursive: true, force: true, maxRetries: 3 }));
+  return path;
+}
