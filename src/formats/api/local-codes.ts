@@ -1,6 +1,8 @@
 /** Errors that arise on the user's machine, in the CLI or the library, and what each means. */
 export const LOCAL_CODES = {
   USAGE: 'The command line is wrong.',
+  CANCELLED: 'The user declined at a prompt.',
+  NO_REGISTRY: 'No registry is named by an option, the environment, a login or the lockfile.',
   INVALID_SETTING: 'A setting is malformed or out of range.',
   LISTEN_FAILED: 'The server could not listen on its address.',
   REGISTRY_UNREACHABLE: 'The registry did not answer, or broke off its answer.',
@@ -8,6 +10,14 @@ export const LOCAL_CODES = {
   INVALID_BACKUP: 'The backup is damaged, or of a newer format.',
   REGISTRY_NOT_EMPTY: 'A backup restores only into an empty registry.',
   FILE_SYSTEM_ERROR: 'A local file or folder could not be read or written.',
+  INVALID_LOCKFILE: 'The lockfile is damaged, holds a merge conflict or is of a newer format.',
+  NOT_INSTALLED: 'The lockfile does not list that package.',
+  UNSAFE_FOLDER: 'The lockfile or a link would direct a write outside the project.',
+  NOT_CACHED: '`--offline` needs something that the cache does not hold.',
+  VERSION_REVOKED: 'That content was revoked, and is never installed again.',
+  UNTRUSTED_KEY: 'The version is signed with a key that the lockfile does not pin.',
+  SIGNATURE_REQUIRED: 'The version is unsigned, but the package was signed or a signature is required.',
+  INSTALL_BUSY: 'Another skillreg is still changing this project.',
   ADAPTER_LAUNCH_FAILED: 'The adapter binary did not start or did not answer `Info`.',
   ADAPTER_DIVERGED: 'The adapter binary and its manifest disagree.',
   PLATFORM_UNSUPPORTED: 'The adapter has no binary for this machine.',

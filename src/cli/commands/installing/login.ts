@@ -1,0 +1,69 @@
+import { text as readText } from 'node:stream/consumers';
+import { RegistryError } from '../../../formats/api/errors.ts';
+import { normalizeRegistryUrl } from '../../../installer/registry-url.ts';
+import { usageError, type GlobalOptions, type Outcome } from '../../command.ts';
+import { clientFor, configuredRegistry, tokenFor } from '../../connection/connect.ts';
+import { loginsPath, removeLogin, saveLogin } from '../../connection/logins.ts';
+import { isInteractive } from '../../terminal/output.ts';
+import { lines, oneLine, style, symbol } from '../../terminal/text.ts';
+
+interface LoginOptions extends GlobalOptions {
+  token?: string;
+  web?: boolean;
+}
+
+export async function login(address: string | undefined, options: LoginOptions): Promise<Outcome> {
+  const registry = await registryOf(address, options);
+  const known = options.web ? await tokenFor(registry, { registry }) : process.env.SKILL_REGISTRY_TOKEN;
+  const token = (options.token || known || (await askForToken(registry))).trim() || undefined;
+  const client = clientFor(registry, token);
+  const { user, publicEnabled } = await client.session('get');
+  if (!user && (token || options.web || !publicEnabled)) {
+    const message = token ? `${registry} does not know that token.` : `${registry} needs a token.`;
+    throw new RegistryError('AUTHENTICATION_REQUIRED', message, {
+      hint: 'An administrator makes one with `skillreg token create --user NAME`.',
+    });
+  }
+  if (options.web) {
+    const { path, expiresAt } = await client.session('createLink');
+    const url = registry + path;
+    return {
+      data: { url, expiresAt },
+      text: lines('Open this link to sign in. It works once, and expires soon.', style.cyan(oneLine(url))),
+    };
+  }
+  await saveLogin(registry, token);
+  const summary = user
+    ? `Logged in to ${registry} as ${style.bold(oneLine(user.name))}.`
+    : `Using ${registry} without a token: public packages only.`;
+  return {
+    data: { registry, user: user?.name ?? null },
+    text: lines(`${symbol.ok} ${summary}`, style.dim(`  Saved in ${loginsPath()}`)),
+  };
+}
+
+export async function logout(address: string | undefined, options: GlobalOptions): Promise<Outcome> {
+  const registry = await registryOf(address, options);
+  const removed = await removeLogin(registry);
+  return {
+    data: { registry, removed },
+    text: removed ? `${symbol.ok} Logged out of ${registry}.` : `You were not logged in to ${registry}.`,
+  };
+}
+
+async function registryOf(address: string | undefined, options: GlobalOptions): Promise<string> {
+  const registry = address ? normalizeRegistryUrl(address) : await configuredRegistry(options);
+  if (!registry) throw usageError('Name the registry.', 'Its address looks like https://skills.example.org.');
+  return registry;
+}
+
+async function askForToken(registry: string): Promise<string> {
+  if (!isInteractive()) return process.stdin.isTTY ? '' : readText(process.stdin);
+  const { isCancel, password } = await import('@clack/prompts');
+  const answer = await password({
+    message: `Token for ${registry} (empty for none)`,
+    output: process.stderr,
+  });
+  if (isCancel(answer)) throw new RegistryError('CANCELLED', 'Cancelled. Nothing was saved.');
+  return answer ?? '';
+}

@@ -1,0 +1,40 @@
+import { RegistryClient } from '../../client/client.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import { normalizeRegistryUrl } from '../../installer/registry-url.ts';
+import type { GlobalOptions } from '../command.ts';
+import { patientFetch } from './fetch.ts';
+import { readLogins } from './logins.ts';
+
+/** The registry that the user chose: by option, by environment or by logging in. */
+export async function configuredRegistry(options: GlobalOptions): Promise<string | undefined> {
+  const url = options.registry || process.env.SKILL_REGISTRY_URL?.trim() || (await readLogins()).registry;
+  return url ? normalizeRegistryUrl(url) : undefined;
+}
+
+/** SKILL_REGISTRY_TOKEN goes only to the chosen registry, and a saved token only to its own. */
+export async function tokenFor(url: string, options: GlobalOptions): Promise<string | undefined> {
+  const given = process.env.SKILL_REGISTRY_TOKEN?.trim();
+  if (given && url === (await configuredRegistry(options))) return given;
+  return (await readLogins()).tokens[url];
+}
+
+export function clientFor(url: string, token: string | undefined): RegistryClient {
+  if (token && /[^!-~]/.test(token)) {
+    throw new RegistryError('INVALID_SETTING', 'The token holds a space or a character that no token has.', {
+      hint: 'Copy it again, with nothing around it.',
+    });
+  }
+  return new RegistryClient({ url, token, fetch: patientFetch });
+}
+
+export function noRegistry(): RegistryError {
+  return new RegistryError('NO_REGISTRY', 'No registry is configured.', {
+    hint: 'Run `skillreg login URL`, pass --registry URL or set SKILL_REGISTRY_URL. `skillreg serve` starts one.',
+  });
+}
+
+export async function connect(options: GlobalOptions): Promise<RegistryClient> {
+  const url = await configuredRegistry(options);
+  if (!url) throw noRegistry();
+  return clientFor(url, await tokenFor(url, options));
+}

@@ -1,0 +1,78 @@
+import { createRequire } from 'node:module';
+import { Command, CommanderError } from 'commander';
+import type { Problem } from '../formats/api/errors.ts';
+import { examples } from './command.ts';
+import { problemOf } from './problems.ts';
+import { formatProblem, note, printJson } from './terminal/output.ts';
+
+const { version } = createRequire(import.meta.url)('#package') as { version: string };
+
+/** Runs the command line and sets the exit status: 0, 1 for a failure, 2 for wrong usage. */
+export async function runProgram(groups: ((program: Command) => void)[]): Promise<void> {
+  // A reader such as `head` may leave early. The work still has to finish.
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on('error', (error: NodeJS.ErrnoException) => {
+      if (error.code !== 'EPIPE') throw error;
+    });
+  }
+  const program = new Command('skillreg')
+    .description('Publish, review and install agent skills and workflow adapters.')
+    .version(version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: () => undefined })
+    .addHelpText(
+      'after',
+      examples(
+        'serve --examples',
+        'login https://skills.example.org',
+        'import https://github.com/acme/skills --namespace acme --publish',
+        'install acme/pdf',
+      ),
+    );
+  for (const register of groups) register(program);
+  let running = program;
+  for (const command of withDescendants(program)) {
+    addGlobalOptions(command);
+    command.hook('preSubcommand', (_, subcommand) => void (running = subcommand));
+  }
+
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return;
+    const problem = error instanceof CommanderError ? usageProblem(error, running) : problemOf(error);
+    process.exitCode = problem.code === 'USAGE' ? 2 : 1;
+    note(formatProblem(problem));
+    if (asksForJson(process.argv)) printJson({ errors: [problem] });
+  }
+}
+
+function withDescendants(command: Command): Command[] {
+  return [command, ...command.commands.flatMap(withDescendants)];
+}
+
+function addGlobalOptions(command: Command): void {
+  command
+    .option('--registry <url>', "the registry's address (default: SKILL_REGISTRY_URL, or your login)")
+    .option('--json', 'print the result as one JSON value');
+}
+
+/** Read from the raw arguments, since parsing them may be what failed. */
+function asksForJson(argv: string[]): boolean {
+  const end = argv.indexOf('--');
+  return (end < 0 ? argv : argv.slice(0, end)).includes('--json');
+}
+
+function usageProblem(error: CommanderError, command: Command): Problem {
+  const text = error.code === 'commander.help' ? 'name a command' : error.message.replace(/^error: /, '');
+  return {
+    message: text.charAt(0).toUpperCase() + text.slice(1).replace('\n', ' '),
+    code: 'USAGE',
+    hint: `See \`${pathOf(command)} --help\`.`,
+  };
+}
+
+function pathOf(command: Command): string {
+  return command.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name();
+}
