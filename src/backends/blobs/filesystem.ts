@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import { access, constants, mkdir, open, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { RegistryError } from '../../formats/api/errors.ts';
+import { syncFolder } from '../sync-folder.ts';
+import type { BlobStore, StoredObject } from './blob-store.ts';
+import { parseKey } from './keys.ts';
+import { failAsUnavailable } from './storage-error.ts';
+
+const SHARD = /^[0-9a-f]{2}$/;
+
+/** Objects lie in `<root>/<first two digits>/<key>`, and in `<root>/unfinished` while they are written. */
+export async function openFilesystemStore(root: string, { shared }: { shared: boolean }): Promise<BlobStore> {
+  const unfinished = join(root, 'unfinished');
+  const pathOf = (key: string): string => join(root, key.slice(0, 2), key);
+  await mkdir(unfinished, { recursive: true, mode: 0o700 }).catch((cause: Error) => {
+    const message = `Could not open the storage folder: ${cause.message}.`;
+    throw new RegistryError('ARTIFACT_STORAGE_UNAVAILABLE', message, { cause });
+  });
+
+  async function moveIntoPlace(temporary: string, path: string): Promise<void> {
+    const created = await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    await rename(temporary, path);
+    await syncFolder(dirname(path));
+    if (created) await syncFolder(root);
+  }
+
+  async function list(after: string, limit: number): Promise<StoredObject[]> {
+    const objects: StoredObject[] = [];
+    const shards = (await readdir(root)).filter((name) => SHARD.test(name) && name >= after.slice(0, 2));
+    for (const shard of shards.sort()) {
+      const keys = (await readdir(join(root, shard))).filter((key) => key > after && parseKey(key));
+      for (const key of keys.sort()) {
+        const file = await unlessAbsent(stat(pathOf(key)));
+        if (file) objects.push({ key, size: file.size, modifiedAt: Math.floor(file.mtimeMs) });
+        if (objects.length >= limit) return objects;
+      }
+    }
+    return objects;
+  }
+
+  return {
+    shared,
+    async put(key, content) {
+      const temporary = join(unfinished, randomUUID());
+      try {
+        await writeDurably(temporary, content instanceof Uint8Array ? [content] : content);
+        await moveIntoPlace(temporary, pathOf(key)).catch(failAsUnavailable);
+      } catch (error) {
+        // If even this fails, `discardUnfinished` gets it later.
+        await rm(temporary, { force: true }).catch(() => undefined);
+        throw error;
+      }
+    },
+    read: (key) => unlessAbsent(readFile(pathOf(key))),
+    open: async (key) => (await unlessAbsent(open(pathOf(key))))?.createReadStream(),
+    delete: (key) => rm(pathOf(key), { force: true }).catch(failAsUnavailable),
+    list: (after, limit) => list(after, limit).catch(failAsUnavailable),
+    async discardUnfinished(before) {
+      for (const name of await readdir(unfinished).catch(failAsUnavailable)) {
+        const file = await unlessAbsent(stat(join(unfinished, name)));
+        if (file && file.mtimeMs < before) await unlessAbsent(rm(join(unfinished, name)));
+      }
+    },
+    check: () => access(unfinished, constants.R_OK | constants.W_OK).catch(failAsUnavailable),
+    close: () => Promise.resolve(),
+  };
+}
+
+/** An error of `chunks` passes unchanged: it is no fault of the storage. */
+async function writeDurably(path: string, chunks: Uint8Array[] | AsyncIterable<Uint8Array>): Promise<void> {
+  const file = await open(path, 'wx', 0o600).catch(failAsUnavailable);
+  try {
+    for await (const chunk of chunks) await file.appendFile(chunk).catch(failAsUnavailable);
+    await file.sync().catch(failAsUnavailable);
+  } finally {
+    await file.close().catch(failAsUnavailable);
+  }
+}
+
+function unlessAbsent<T>(access: Promise<T>): Promise<T | undefined> {
+  return access.catch((error: NodeJS.ErrnoException) =>
+    error.code === 'ENOENT' ? undefined : failAsUnavailable(error),
+  );
+}

@@ -1,0 +1,174 @@
+import { RegistryError } from '../../formats/api/errors.ts';
+import { digestOf, type Digest } from '../../formats/digest.ts';
+import { inBatches } from '../batches.ts';
+import type { Database, Sql } from '../database/database.ts';
+import type { Locks } from '../locks/locks.ts';
+import {
+  changeState,
+  deleteTombstoned,
+  findRows,
+  isLive,
+  saveRows,
+  scheduleCheck,
+  tombstoneUnreferenced,
+} from './blob-rows.ts';
+import type { BlobStore } from './blob-store.ts';
+import { keyOf, lockNameOf } from './keys.ts';
+import { forEachBlob } from './parallel.ts';
+import type { BlobOwner, BlobRow, NewBlob, Reference, Vault } from './vault-types.ts';
+import { chunksOf, examine, verifying, withholdLast } from './verify.ts';
+
+const MAX_ATTEMPTS = 5;
+const REPAIR_HINT = 'Publishing the same content again repairs it.';
+
+interface VaultOptions {
+  database: Database;
+  store: BlobStore;
+  locks: Locks;
+  lockTtlMs: number;
+  graceMs: number;
+}
+
+export function createVault({ database, store, locks, lockTtlMs, graceMs }: VaultOptions): Vault {
+  async function writeBytes(blobs: readonly NewBlob[]): Promise<Map<Digest, BlobRow>> {
+    const digests = blobs.map(({ digest }) => digest);
+    const rows = await findRows(database.sql, digests);
+    const written = new Map<Digest, BlobRow>();
+    await forEachBlob(blobs, async ({ digest, size, content }) => {
+      const blob: BlobRow = {
+        digest,
+        size,
+        incarnation: incarnationAfter(rows.get(digest)),
+        state: 'stored',
+      };
+      const found = await examine(store, blob);
+      if (found !== 'intact') {
+        await store.put(keyOf(blob), checked({ digest, size, content }), {
+          size,
+          replace: found === 'corrupt',
+        });
+      }
+      written.set(digest, blob);
+    });
+    return written;
+  }
+
+  async function release(sql: Sql, { ownerType, ownerId }: BlobOwner): Promise<Digest[]> {
+    const dropped = await sql
+      .deleteFrom('blobReferences')
+      .where('ownerType', '=', ownerType)
+      .where('ownerId', '=', ownerId)
+      .returning('digest')
+      .execute();
+    const digests = dropped.map(({ digest }) => digest);
+    await scheduleCheck(sql, digests, Date.now() + graceMs);
+    return digests;
+  }
+
+  async function reference(sql: Sql, { ownerType, ownerId }: BlobOwner, blobs: BlobRow[]): Promise<void> {
+    await release(sql, { ownerType, ownerId });
+    await saveRows(sql, blobs, Date.now() + graceMs);
+    for (const batch of inBatches(blobs)) {
+      const references = batch.map(({ digest }) => ({ ownerType, ownerId, digest }));
+      await sql.insertInto('blobReferences').values(references).execute();
+    }
+  }
+
+  async function writeAndCommit<T>(
+    blobs: NewBlob[],
+    commit: (reference: Reference) => Promise<T>,
+  ): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      const written = await writeBytes(blobs);
+      let overtaken = false;
+      try {
+        return await commit(async (sql, owner, digests) => {
+          const wanted = [...new Set(digests)].map(
+            (digest) => written.get(digest) ?? failAsNotStored(digest),
+          );
+          const rows = await findRows(sql, digests);
+          overtaken = wanted.some((blob) => incarnationAfter(rows.get(blob.digest)) !== blob.incarnation);
+          if (overtaken) {
+            throw new RegistryError('REGISTRY_OPERATION_BUSY', 'Garbage collection took the new bytes.', {
+              hint: 'Try again.',
+            });
+          }
+          await reference(sql, owner, wanted);
+        });
+      } catch (error) {
+        if (!overtaken || attempt === MAX_ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  async function failAsCorrupt(blob: BlobRow): Promise<never> {
+    await changeState(database.sql, { ...blob, state: 'stored' }, 'corrupt');
+    throw corrupt(blob.digest);
+  }
+
+  return {
+    async store(blobs, commit) {
+      const distinct = [...new Map(blobs.map((blob) => [blob.digest, blob])).values()];
+      // The locks only spare us a second attempt, so we neither wait for one nor fail without it.
+      const held = await Promise.all(
+        distinct.map(({ digest }) => locks.tryAcquire(lockNameOf(digest), lockTtlMs).catch(() => undefined)),
+      );
+      try {
+        return await writeAndCommit(distinct, commit);
+      } finally {
+        await Promise.all(held.flatMap((lock) => lock?.release() ?? []));
+      }
+    },
+    release,
+    async erase(digests) {
+      const tombstones = await database.write((sql) => tombstoneUnreferenced(sql, digests));
+      await deleteTombstoned({ database, store }, tombstones);
+    },
+    async find(digest) {
+      const row = (await findRows(database.sql, [digest])).get(digest);
+      if (row?.state === 'stored') return row;
+      if (row?.state === 'corrupt') throw corrupt(digest);
+      throw new RegistryError('ARTIFACT_UNAVAILABLE', `The bytes of ${digest} are not kept here.`);
+    },
+    async read(blob) {
+      const bytes = (await store.read(keyOf(blob))) ?? failAsMissing(blob);
+      return digestOf(bytes) === blob.digest ? bytes : failAsCorrupt(blob);
+    },
+    async *stream(blob) {
+      const object = (await store.open(keyOf(blob))) ?? failAsMissing(blob);
+      yield* withholdLast(verifying(chunksOf(object), blob, () => failAsCorrupt(blob)));
+    },
+  };
+}
+
+/** The incarnation under which bytes are safe to keep, given the blob's row. */
+function incarnationAfter(row: BlobRow | undefined): number {
+  if (!row) return 0;
+  return isLive(row) ? row.incarnation : row.incarnation + 1;
+}
+
+function checked({ digest, size, content }: NewBlob): Uint8Array | AsyncIterable<Uint8Array> {
+  const mismatch = (): RegistryError =>
+    new RegistryError('ARTIFACT_DIGEST_MISMATCH', `The content is not the ${size} bytes of ${digest}.`);
+  if (typeof content === 'function') {
+    return verifying(content(), { digest, size }, () => Promise.reject(mismatch()));
+  }
+  if (content.length !== size || digestOf(content) !== digest) throw mismatch();
+  return content;
+}
+
+function corrupt(digest: Digest): RegistryError {
+  return new RegistryError('ARTIFACT_UNAVAILABLE', `The stored bytes of ${digest} are corrupt.`, {
+    hint: REPAIR_HINT,
+  });
+}
+
+function failAsMissing({ digest }: BlobRow): never {
+  throw new RegistryError('ARTIFACT_STORAGE_UNAVAILABLE', `Artifact storage lacks the bytes of ${digest}.`, {
+    hint: REPAIR_HINT,
+  });
+}
+
+function failAsNotStored(digest: Digest): never {
+  throw new Error(`${digest} is referenced, but was not among the blobs stored.`);
+}

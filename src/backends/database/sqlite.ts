@@ -1,0 +1,80 @@
+import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
+import BetterSqlite from 'better-sqlite3';
+import { Kysely, sql } from 'kysely';
+import { assembleDatabase, cannotOpen } from './assemble.ts';
+import type { Database, Sql, TermIndex } from './database.ts';
+import { migrate } from './migrate.ts';
+import { SQLITE_SCHEMA } from './migrations/dialect.ts';
+import { sqliteDialect } from './sqlite-dialect.ts';
+
+/** How long to wait for another process, such as `skillreg gc`, to finish its write. */
+const BUSY_TIMEOUT_MS = 5_000;
+
+const terms: TermIndex = {
+  async put(db, listingId, words) {
+    await sql`insert or replace into "listingTerms" (rowid, terms)
+      values (${BigInt(listingId)}, ${words.join(' ')})`.execute(db);
+  },
+  async remove(db, listingId) {
+    await sql`delete from "listingTerms" where rowid = ${BigInt(listingId)}`.execute(db);
+  },
+  hasAll(words) {
+    if (words.length === 0) return sql`true`;
+    return sql`"listingTerms" match ${words.map((word) => `"${word.replaceAll('"', '""')}"`).join(' ')}`;
+  },
+};
+
+export async function openSqlite(path: string): Promise<Database> {
+  const db = await openMigrated(path).catch((error: unknown) => {
+    throw cannotOpen(`the database ${path}`, error);
+  });
+  return assembleDatabase({
+    shared: false,
+    sql: db,
+    terms,
+    // `begin immediate` has taken it.
+    takeTurn: () => Promise.resolve(),
+    // AUTOINCREMENT follows explicit ids by itself.
+    continueIds: () => Promise.resolve(),
+    async snapshot(work) {
+      const file = new BetterSqlite(path, { readonly: true, timeout: BUSY_TIMEOUT_MS });
+      const reader: Sql = new Kysely({ dialect: sqliteDialect(file) });
+      try {
+        return await reader.transaction().execute(async (view) => {
+          // The first read fixes the moment.
+          await view.selectFrom('writeTurn').select('id').execute();
+          return work(view);
+        });
+      } finally {
+        await reader.destroy();
+      }
+    },
+    close: () => db.destroy(),
+  });
+}
+
+async function openMigrated(path: string): Promise<Sql> {
+  // SQLite gives its other files the mode of this one. Closing an existing file would drop this process's locks on it.
+  if (!existsSync(path)) {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    closeSync(openSync(path, 'a', 0o600));
+  }
+  const file = new BetterSqlite(path, { timeout: BUSY_TIMEOUT_MS });
+  try {
+    file.pragma('journal_mode = wal');
+    file.pragma('synchronous = full');
+    file.pragma('foreign_keys = on');
+    // What purge erases must not linger in free pages.
+    file.pragma('secure_delete = on');
+    const db: Sql = new Kysely({ dialect: sqliteDialect(file) });
+    // Kysely migrates SQLite with no transaction and no lock between processes; this gives it both.
+    file.exec('begin immediate');
+    await migrate(db, SQLITE_SCHEMA);
+    file.exec('commit');
+    return db;
+  } catch (error) {
+    file.close();
+    throw error;
+  }
+}
