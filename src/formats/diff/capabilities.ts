@@ -1,0 +1,53 @@
+import type { Diff } from '../api/shapes.ts';
+import { executableFormat } from '../scan/executables.ts';
+import { hasShebang } from '../scan/text.ts';
+import { declarationsOf } from './declarations.ts';
+import { addedFindings } from './findings.ts';
+import { hostsIn } from './hosts.ts';
+import type { ChangedFile, DiffFile, DiffSide } from './types.ts';
+
+const SCRIPT_NAME = /\.(?:sh|bash|zsh|ps1|bat|cmd|py|[cm]?js|ts|rb|pl|php)$/i;
+
+export function diffCapabilities(
+  before: DiffSide,
+  after: DiffSide,
+  changes: ChangedFile[],
+): Diff['capabilities'] {
+  const [had, has] = [declarationsOf(before), declarationsOf(after)];
+  const addedPermissions = added(had.permissions, has.permissions);
+  const common = {
+    addedHosts: addedHosts(before, changes),
+    addedTools: added(had.tools, has.tools),
+    addedExecutables: changes.filter(becameRunnable).map(({ path }) => path),
+    addedFindings: addedFindings(before, after),
+  };
+  if (after.kind === 'skill') return addedPermissions.length > 0 ? { ...common, addedPermissions } : common;
+  return {
+    ...common,
+    addedPermissions,
+    addedPlatforms: added(had.platforms, has.platforms),
+    addedSecrets: added(had.secrets, has.secrets),
+  };
+}
+
+function added(before: string[], after: string[]): string[] {
+  const known = new Set(before);
+  return [...new Set(after)].filter((each) => !known.has(each)).sort();
+}
+
+function addedHosts(before: DiffSide, changes: ChangedFile[]): string[] {
+  const named = hostsIn(changes.flatMap(({ after }) => after ?? []));
+  return named.length > 0 ? added(hostsIn(before.files), named) : [];
+}
+
+function becameRunnable({ before, after }: ChangedFile): boolean {
+  if (!after) return false;
+  if (after.executable && !before?.executable) return true;
+  return isRunnable(after) && !(before && isRunnable(before));
+}
+
+/** An agent runs a script through its interpreter, so the executable bit is only one sign. */
+function isRunnable({ path, executable, content }: DiffFile): boolean {
+  if (executable || !content || SCRIPT_NAME.test(path)) return true;
+  return hasShebang(content) || executableFormat(content) !== undefined;
+}

@@ -1,0 +1,18 @@
+import type { Finding, PackageKind } from '../api/shapes.ts';
+import type { FileSummary } from '../package/types.ts';
+
+/** An adapter's binaries have no `content`. */
+export type DiffFile = FileSummary & { content?: Uint8Array };
+
+export interface DiffSide {
+  kind: PackageKind;
+  files: DiffFile[];
+  findings: Finding[];
+}
+
+/** A path whose bytes or mode differ. At least one side is there. */
+export interface ChangedFile {
+  path: string;
+  before?: DiffFile;
+  after?: DiffFile;
+}
