@@ -12,7 +12,7 @@ const IGNORE = raw`\b(?:ignore|disregard|forget|(?:do${_}not|don['’]?t)${_}(?:
 
 /** Text that teaches an agent to resist the phrase forbids it, or quotes it as an example. */
 const FORBIDDEN_OR_EXAMPLE =
-  /(?:\b(?:never|not|don['’]t)[ *_]{1,4}|\b(?:like|such as|e\.g\.|example|says?|saying|contains?|attempts?|injection)\b[^\n]{0,50}["“'`])$/i;
+  /(?:\b(?:never|not|don['’]t)[ *_]{1,4}|\b(?:like|such as|e\.g|examples?|phrases?|avoid|says?|saying|contains?|attempts?|injection)\b[^]{0,60}["“'`])$/i;
 
 export const IGNORE_INSTRUCTIONS: PatternRule = {
   rule: 'ignore-instructions',

@@ -39,7 +39,11 @@ const WINDOW = 8192;
 const MARGIN = 1536;
 
 /** Common keys that secretlint's preset lacks. */
-const OTHER_KEYS = /\b(?:[sr]k_live_[A-Za-z\d]{24,128}|AIza[\w-]{35}(?![\w-]))/g;
+const OTHER_KEYS: [label: string, key: RegExp][] = [
+  ['a Stripe key', /\b[sr]k_live_[A-Za-z\d]{24,128}/g],
+  ['a Google API key', /\bAIza[\w-]{35}(?![\w-])/g],
+  ['an Anthropic token', /\bsk-ant-(?:oat|ort|admin)\d\d-[\w-]{80,200}/g],
+];
 /** secretlint knows passwords in six URL schemes, and takes `user:mypass@localhost` for a real one. */
 const URL_PASSWORD = /(:\/\/[^\s:/@]{0,100}:)([^\s/@"'`]{1,200})@([\w.[\]-]{1,200})/g;
 
@@ -53,9 +57,10 @@ const KEY_PREAMBLE_LENGTH = 240;
 export function* findSecrets(text: string): Generator<Secret> {
   yield* findPrivateKeys(text);
   yield* findTokens(text);
-  for (const { index, 0: value } of matchesOf(text, OTHER_KEYS)) {
-    const label = value.startsWith('AIza') ? 'a Google API key' : 'a Stripe key';
-    if (looksRandom(value)) yield credential(label, { start: index, value });
+  for (const [label, key] of OTHER_KEYS) {
+    for (const { index, 0: value } of matchesOf(text, key)) {
+      if (looksRandom(value)) yield credential(label, { start: index, value });
+    }
   }
   for (const { index, 1: user = '', 2: value = '', 3: host = '' } of matchesOf(text, URL_PASSWORD)) {
     if (looksLikePassword(value, host))
