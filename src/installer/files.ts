@@ -1,4 +1,6 @@
 import { rename, rm, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { scratchPath } from './scratch.ts';
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -18,17 +20,13 @@ export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undef
   }
 }
 
-export function uniqueSuffix(): string {
-  return `${process.pid}-${Math.random().toString(36).slice(2, 10)}`;
-}
-
 /** A reader sees the old content or the new. A link at `path` is replaced, never followed. */
 export async function writeFileAtomically(
   path: string,
   content: string | Uint8Array,
   mode = 0o666,
 ): Promise<void> {
-  const temporary = `${path}.${uniqueSuffix()}.tmp`;
+  const temporary = scratchPath(dirname(path));
   try {
     await writeFile(temporary, content, { mode, flag: 'wx' });
     await rename(temporary, path);

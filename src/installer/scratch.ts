@@ -1,0 +1,34 @@
+// Everything half-made has a name that says which process owns it, so that any later one can clear
+// up after a kill without disturbing a neighbour that is still at work.
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+
+const SCRATCH_NAME = /^\.skillreg-([a-z0-9]*)-(\d+)-([a-z0-9]+)-\d+(?:\.[a-z]+)?$/;
+const HOST = hostname()
+  .toLowerCase()
+  .replace(/[^a-z0-9]/g, '');
+/** Tells this process from an earlier one with the same id, as happens in containers. */
+const RUN = Math.random().toString(36).slice(2, 8).padEnd(6, '0');
+
+let made = 0;
+
+/** A fresh hidden path in `directory`. */
+export function scratchPath(directory: string, extension = ''): string {
+  return join(directory, `.skillreg-${HOST}-${process.pid}-${RUN}-${made++}${extension}`);
+}
+
+export function isScratch(name: string): boolean {
+  return SCRATCH_NAME.test(name);
+}
+
+/** False also for a process on another machine, about which only the age of its files tells. */
+export function hasDeadOwner(scratchName: string): boolean {
+  const [, host, pid, run] = SCRATCH_NAME.exec(scratchName) ?? [];
+  if (host !== HOST) return false;
+  if (Number(pid) === process.pid) return run !== RUN;
+  try {
+    return !process.kill(Number(pid), 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== 'EPERM';
+  }
+}

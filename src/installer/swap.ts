@@ -1,0 +1,65 @@
+// Changes an installed folder in one step, so that an agent never reads half of one.
+import { existsSync, renameSync } from 'node:fs';
+import { lstat, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { assertSafePaths } from '../formats/package/paths.ts';
+import type { PackageFile } from '../formats/package/types.ts';
+import { unlessMissing } from './files.ts';
+import { hasDeadOwner, isScratch, scratchPath } from './scratch.ts';
+
+const INCOMING = '.new';
+const OUTGOING = '.old';
+const ABANDONED_AFTER_MS = 10 * 60_000;
+
+/** Makes `target` hold exactly `files`, whatever it was before. A link there is replaced, not followed. */
+export async function replaceFolder(target: string, files: readonly PackageFile[]): Promise<void> {
+  assertSafePaths(files.map(({ path }) => path));
+  const scratch = scratchPath(dirname(target));
+  const incoming = join(scratch, basename(target) + INCOMING);
+  const outgoing = join(scratch, basename(target) + OUTGOING);
+  try {
+    await writeFiles(incoming, files);
+    // Node can't exchange two folders. Nothing runs between these renames, and `settle` mends a kill there.
+    if (await unlessMissing(lstat(target))) renameSync(target, outgoing);
+    renameSync(incoming, target);
+  } finally {
+    await settle(scratch);
+  }
+}
+
+async function writeFiles(folder: string, files: readonly PackageFile[]): Promise<void> {
+  for (const directory of new Set(files.map(({ path }) => dirname(join(folder, path))))) {
+    await mkdir(directory, { recursive: true });
+  }
+  // SKILL.md goes last, so that even an agent that searches hidden folders finds no unfinished skill.
+  const isSkillFile = ({ path }: PackageFile): number => Number(basename(path) === 'SKILL.md');
+  for (const { path, content, executable } of files.toSorted((a, b) => isSkillFile(a) - isSkillFile(b))) {
+    await writeFile(join(folder, path), content, { mode: executable ? 0o755 : 0o644, flag: 'wx' });
+  }
+}
+
+/** Takes a folder or file away in one step, then deletes it. An absent one is fine. */
+export async function removeFolder(target: string): Promise<void> {
+  const scratch = scratchPath(dirname(target), '.gone');
+  await unlessMissing(rename(target, scratch));
+  await rm(scratch, { recursive: true, force: true });
+}
+
+/** Clears what killed processes left in `directory`, and puts back a folder caught in mid-swap. */
+export async function tidy(directory: string): Promise<void> {
+  for (const name of (await unlessMissing(readdir(directory)))?.filter(isScratch) ?? []) {
+    const stats = await unlessMissing(lstat(join(directory, name)));
+    if (!stats || !(hasDeadOwner(name) || Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS)) continue;
+    const mayHoldSwap = stats.isDirectory() && !name.endsWith('.gone');
+    await (mayHoldSwap ? settle : removeFolder)(join(directory, name));
+  }
+}
+
+async function settle(scratch: string): Promise<void> {
+  const names = (await unlessMissing(readdir(scratch))) ?? [];
+  const name = names.find((entry) => entry.endsWith(OUTGOING))?.slice(0, -OUTGOING.length);
+  if (name && names.includes(name + INCOMING) && !existsSync(join(dirname(scratch), name))) {
+    await unlessMissing(rename(join(scratch, name + OUTGOING), join(dirname(scratch), name)));
+  }
+  await removeFolder(scratch);
+}
