@@ -1,0 +1,92 @@
+// A skill's artifact is a ZIP of its files and a generated manifest.json, all at the root, with no folder entries.
+// Its bytes follow from the files, name and version alone: dates and modes are fixed, and the compressor is
+// plain JavaScript, so the host's zlib has no say.
+import { zipSync, type Zippable, type ZipOptions } from 'fflate';
+import { canonicalJson } from '../canonical-json.ts';
+import { digestOf, type Digest } from '../digest.ts';
+import { enforceLimit, type Limits } from '../limits.ts';
+import { enforceSkillLimits, summarize } from '../package/files.ts';
+import { assertSafePaths, byPath, pathKey } from '../package/paths.ts';
+import type { PackageFile } from '../package/types.ts';
+import type { Skill } from '../skill/read-skill.ts';
+import { MANIFEST_FILE, SCHEMA_VERSION, type ManifestFile, type SkillManifest } from './manifest.ts';
+
+/** ZIP dates have no zone. Without one here, this is parsed and written back in the same local time. */
+const ENTRY_DATE = '1980-01-01T12:00:00';
+const UNIX = 3;
+const ALREADY_COMPRESSED = /\.(?:png|jpe?g|gif|webp|woff2?|zip|gz|tgz|xz|docx|xlsx|pptx|mp3|mp4)$/i;
+
+export interface SkillRelease {
+  /** `namespace/slug`. */
+  name: string;
+  version: string;
+  skill: Skill;
+  files: PackageFile[];
+}
+
+export interface PackedSkill {
+  zip: Uint8Array;
+  manifest: SkillManifest & { files: ManifestFile[] };
+  artifactDigest: Digest;
+  manifestDigest: Digest;
+}
+
+export function packSkill({ name, version, skill, files }: SkillRelease, limits: Limits): PackedSkill {
+  const paths = files.map((file) => file.path);
+  assertSafePaths(paths);
+  const spare = spareName(paths);
+
+  // No prototype, so that a file may be called __proto__.
+  const entries = Object.create(null) as Zippable;
+  const listed: ManifestFile[] = [];
+  for (const file of files.toSorted(byPath)) {
+    const storedAs = topName(file.path) === MANIFEST_FILE ? file.path.replace(/^[^/]+/, spare) : undefined;
+    entries[storedAs ?? file.path] = [file.content, entryOptions(file)];
+    listed.push({ ...summarize(file), ...(storedAs && { storedAs }) });
+  }
+  enforceSkillLimits(listed, limits);
+
+  const manifest = { ...describe(skill), name, version, files: listed };
+  const manifestBytes = canonicalJson(manifest);
+  entries[MANIFEST_FILE] = [manifestBytes, entryOptions({ path: MANIFEST_FILE, executable: false })];
+  assertSafePaths(Object.keys(entries));
+
+  const zip = zipSync(entries);
+  enforceLimit(limits, 'MAX_ARTIFACT_BYTES', zip.length, 'The size of the ZIP');
+  return { zip, manifest, artifactDigest: digestOf(zip), manifestDigest: digestOf(manifestBytes) };
+}
+
+function describe(skill: Skill): Omit<SkillManifest, 'name' | 'version' | 'files'> {
+  return {
+    schemaVersion: SCHEMA_VERSION,
+    displayName: skill.displayName,
+    description: skill.description,
+    ...(skill.license !== null && { license: skill.license }),
+    tags: skill.tags,
+    runtime: skill.runtime,
+    inputSchema: skill.inputSchema,
+    outputSchema: skill.outputSchema,
+    dependencies: skill.dependencies,
+    permissions: skill.permissions,
+    compatibility: skill.compatibility,
+    allowedTools: skill.allowedTools,
+    languages: skill.languages,
+  };
+}
+
+function entryOptions({ path, executable }: Omit<PackageFile, 'content'>): ZipOptions {
+  const mode = executable ? 0o100755 : 0o100644;
+  return { mtime: ENTRY_DATE, os: UNIX, attrs: mode * 0x10000, level: ALREADY_COMPRESSED.test(path) ? 0 : 6 };
+}
+
+function topName(path: string): string {
+  return pathKey(path.split('/', 1)[0] ?? '');
+}
+
+/** A free name at the root for the author's own manifest.json, which may even be a folder. */
+function spareName(paths: string[]): string {
+  const taken = new Set(paths.map(topName));
+  let name = 'manifest.author.json';
+  for (let number = 2; taken.has(name); number++) name = `manifest.author-${number}.json`;
+  return name;
+}

@@ -1,0 +1,44 @@
+import { RegistryError } from '../api/errors.ts';
+import { digestOf } from '../digest.ts';
+import type { Limits } from '../limits.ts';
+import { quote } from '../package/warnings.ts';
+import { mismatch, unpackSkill, type UnpackedSkill } from './unpack.ts';
+
+/** What the registry, or a lockfile, says of a version. */
+export interface ExpectedSkill {
+  /** `namespace/slug`. */
+  name: string;
+  version: string;
+  /** The runtime's kind. */
+  runtime: string;
+  entrypoint: string;
+  artifactDigest: string;
+  manifestDigest: string;
+}
+
+/** Unpacks an artifact only if it is the expected one in every respect. Its signature is for the caller to check. */
+export async function verifySkill(
+  zip: Uint8Array,
+  expected: ExpectedSkill,
+  limits: Limits,
+): Promise<UnpackedSkill> {
+  compare('the artifact digest', digestOf(zip), expected.artifactDigest);
+  const unpacked = await unpackSkill(zip, limits);
+  const { name, version, runtime } = unpacked.manifest;
+  compare('the manifest digest', unpacked.manifestDigest, expected.manifestDigest);
+  compare('the package name', name, expected.name);
+  compare('the version', version, expected.version);
+  compare('the runtime', runtime.kind, expected.runtime);
+  compare('the entrypoint', runtime.entrypoint, expected.entrypoint);
+  if (!unpacked.files.some((file) => file.path === runtime.entrypoint)) {
+    throw new RegistryError(
+      'ARTIFACT_DIGEST_MISMATCH',
+      `The artifact lacks its entrypoint ${quote(runtime.entrypoint)}.`,
+    );
+  }
+  return unpacked;
+}
+
+function compare(subject: string, found: string, expected: string): void {
+  if (found !== expected) throw mismatch(subject, found, expected);
+}
