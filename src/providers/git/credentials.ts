@@ -1,0 +1,99 @@
+// A stored credential is `v1.<nonce>.<ciphertext>.<tag>`, each in base64url: AES-256-GCM over its JSON. The
+// repository's transport and host are authenticated with it, so it can't be decrypted for another host.
+import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
+import { RegistryError } from '../../formats/api/errors.ts';
+import type { GitCredential } from '../../formats/api/record-inputs.ts';
+import type { RepositoryUrl } from './url.ts';
+
+export type Credential = { username: string; token: string } | { sshKey: string; knownHosts: string };
+
+/** Hosts that identify a caller by the token alone still want some user name. */
+const DEFAULT_USERNAME = 'x-access-token';
+const PRIVATE_KEY = /^-----BEGIN [A-Z ]*PRIVATE KEY-----$[^]*?^-----END [A-Z ]*PRIVATE KEY-----$/m;
+const CIPHER = 'aes-256-gcm';
+
+/** Takes a credential as it was typed or saved in a file. */
+export function normaliseCredential(given: GitCredential): Credential {
+  if (typeof given !== 'string') {
+    if ('token' in given) return { username: given.username ?? DEFAULT_USERNAME, token: given.token };
+    return sshCredential(cleanLines(given.sshKey), cleanLines(given.knownHosts));
+  }
+  const text = cleanLines(given);
+  if (text.includes('PRIVATE KEY-----')) return sshCredential(text, text.replace(PRIVATE_KEY, '').trim());
+  const colon = text.indexOf(':');
+  const token = text.slice(colon + 1);
+  if (token === '' || /\p{Cc}/u.test(text)) {
+    throw new RegistryError('INVALID_MANIFEST', 'The credential must be one line: a token, or user:token.');
+  }
+  return { username: colon > 0 ? text.slice(0, colon) : DEFAULT_USERNAME, token };
+}
+
+function sshCredential(text: string, knownHosts: string): Credential {
+  if (knownHosts === '') {
+    throw new RegistryError('INVALID_MANIFEST', "The credential is an SSH key without the host's key.", {
+      hint: 'Add `knownHosts` (--known-hosts). `ssh-keyscan HOST` prints the lines; check their fingerprints.',
+    });
+  }
+  // ssh refuses a key whose last line has no end.
+  return { sshKey: `${PRIVATE_KEY.exec(text)?.[0] ?? text}\n`, knownHosts: `${knownHosts}\n` };
+}
+
+function cleanLines(text: string): string {
+  const lines = text.split(/\r\n?|\n/).map((line) => line.trim());
+  return lines.join('\n').trim();
+}
+
+/** Whom a credential may be sent to. */
+export function audienceOf({ transport, host }: RepositoryUrl): string {
+  return `${transport}://${host}`;
+}
+
+export function encryptCredential(
+  credential: Credential,
+  location: RepositoryUrl,
+  secretKey: string | undefined,
+): string {
+  if (secretKey === undefined) {
+    throw new RegistryError(
+      'INVALID_MANIFEST',
+      'No credential can be stored: SKILL_REGISTRY_SECRET_KEY is not set.',
+      {
+        hint: 'Give every replica the same SKILL_REGISTRY_SECRET_KEY.',
+      },
+    );
+  }
+  const nonce = randomBytes(12);
+  const cipher = createCipheriv(CIPHER, deriveKey(secretKey), nonce).setAAD(
+    Buffer.from(audienceOf(location)),
+  );
+  const ciphertext = Buffer.concat([cipher.update(JSON.stringify(credential)), cipher.final()]);
+  return ['v1', ...[nonce, ciphertext, cipher.getAuthTag()].map((part) => part.toString('base64url'))].join(
+    '.',
+  );
+}
+
+export function decryptCredential(
+  stored: string,
+  location: RepositoryUrl,
+  secretKey: string | undefined,
+): Credential {
+  const [, nonce = '', ciphertext = '', tag = ''] = stored.split('.');
+  try {
+    const decipher = createDecipheriv(CIPHER, deriveKey(secretKey ?? ''), Buffer.from(nonce, 'base64url'), {
+      authTagLength: 16,
+    });
+    decipher.setAAD(Buffer.from(audienceOf(location))).setAuthTag(Buffer.from(tag, 'base64url'));
+    const json = Buffer.concat([decipher.update(ciphertext, 'base64url'), decipher.final()]);
+    return JSON.parse(json.toString()) as Credential;
+  } catch {
+    throw new RegistryError(
+      'SOURCE_PROVIDER_UNAVAILABLE',
+      "The repository's credential can't be decrypted: SKILL_REGISTRY_SECRET_KEY is not the key it was stored with.",
+      { hint: 'Start the registry with that key, or enter the credential again.' },
+    );
+  }
+}
+
+function deriveKey(secretKey: string): Buffer {
+  return Buffer.from(hkdfSync('sha256', secretKey, '', 'skill-registry git credentials v1', 32));
+}

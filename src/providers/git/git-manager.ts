@@ -1,0 +1,247 @@
+import { join, posix, resolve } from 'node:path';
+import type { Database, Sql } from '../../backends/database/database.ts';
+import type { Row } from '../../backends/database/tables.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import type { GitCredential, GitSourceConfig, RecordValues } from '../../formats/api/record-inputs.ts';
+import { sha256Hex } from '../../formats/digest.ts';
+import type { Limits } from '../../formats/limits.ts';
+import { findPackageFolders } from '../../formats/package/folders.ts';
+import { exportsTo, grantColumns, presentGrant, UNOWNED } from '../grants.ts';
+import { removeAll } from '../leftovers.ts';
+import {
+  ExportNotGranted,
+  type ExportScope,
+  type Origin,
+  type Provider,
+  type Snapshot,
+} from '../provider.ts';
+import { BlobReader } from './blob-reader.ts';
+import { audienceOf, decryptCredential, encryptCredential, normaliseCredential } from './credentials.ts';
+import { MirrorDamaged, RefNotFound } from './failures.ts';
+import { Mirror } from './mirror.ts';
+import { formatOf, isFullCommitId, resolveRef, type Target } from './refs.ts';
+import { Remote } from './remote.ts';
+import { blockUndecodable, listTree, type Listing } from './tree.ts';
+import { parseRepositoryUrl, type RepositoryUrl } from './url.ts';
+
+type Repository = Row<'gitRepositories'>;
+type Values = RecordValues<'gitRepositories'>;
+
+export interface GitManagerOptions {
+  database: Database;
+  mirrorsPath: string;
+  /** Without it, no credential can be stored or used. */
+  secretKey: string | undefined;
+  limits: Limits;
+}
+
+const MAX_NAME_LENGTH = 120;
+
+/** Owns repositories, with their credentials and mirrors. Record writes run in the caller's transaction. */
+export class GitManager implements Provider<GitSourceConfig> {
+  readonly #options: GitManagerOptions;
+
+  constructor(options: GitManagerOptions) {
+    this.#options = options;
+  }
+
+  async create(sql: Sql, values: Values): Promise<Repository> {
+    const location = parseRepositoryUrl(values.url);
+    await this.#assertUnique(sql, values);
+    return sql
+      .insertInto('gitRepositories')
+      .values({
+        name: values.name ?? [...location.name].slice(0, MAX_NAME_LENGTH).join(''),
+        url: location.url,
+        encryptedCredential: this.#encrypt(values.credential, location),
+        ...grantColumns(values),
+        createdAt: Date.now(),
+      })
+      .returningAll()
+      .executeTakeFirstOrThrow();
+  }
+
+  /** Without a `credential`, the stored one stays, unless the URL moves to another host: that must not get it. */
+  async update(sql: Sql, id: number, values: Values): Promise<Repository> {
+    const location = parseRepositoryUrl(values.url);
+    const stored = await sql
+      .selectFrom('gitRepositories')
+      .selectAll()
+      .where('id', '=', id)
+      .executeTakeFirst();
+    if (!stored) throw new RegistryError('NOT_FOUND', `There is no repository ${id}.`);
+    await this.#assertUnique(sql, values, id);
+    const keepsCredential =
+      values.credential === undefined && audienceOf(location) === audienceOf(parseRepositoryUrl(stored.url));
+    return sql
+      .updateTable('gitRepositories')
+      .set({
+        name: values.name ?? stored.name,
+        url: location.url,
+        encryptedCredential: keepsCredential
+          ? stored.encryptedCredential
+          : this.#encrypt(values.credential, location),
+        ...grantColumns(values),
+      })
+      .where('id', '=', id)
+      .returningAll()
+      .executeTakeFirstOrThrow();
+  }
+
+  /** Call `removeMirror` once the transaction has committed. */
+  async destroy(sql: Sql, id: number): Promise<void> {
+    await sql.deleteFrom('gitRepositories').where('id', '=', id).execute();
+  }
+
+  removeMirror(id: number): Promise<void> {
+    return removeAll(this.#folderOf(id));
+  }
+
+  /** A remote URL is found with or without its `.git`, as hosts serve both. */
+  findByUrl(sql: Sql, namespace: string | null, text: string): Promise<Repository | undefined> {
+    const { url, transport } = parseRepositoryUrl(text);
+    const bare = url.replace(/\.git$/, '');
+    return sql
+      .selectFrom('gitRepositories')
+      .selectAll()
+      .where('namespace', '=', namespace ?? UNOWNED)
+      .where('url', 'in', transport === 'file' ? [url] : [bare, `${bare}.git`])
+      .executeTakeFirst();
+  }
+
+  async openLatest(config: GitSourceConfig, scope: ExportScope): Promise<Snapshot> {
+    const repository = await findGranted(this.#options.database.sql, config.repositoryId, scope);
+    const target = await resolveRef(this.#remoteOf(repository), config.ref);
+    return this.#open(repository, target, config.rootPath ?? '', scope);
+  }
+
+  async openSynced(
+    config: GitSourceConfig,
+    scope: ExportScope,
+    { revision, keys }: { revision: string; keys: string[] },
+  ): Promise<Snapshot> {
+    const repository = await findGranted(this.#options.database.sql, config.repositoryId, scope);
+    if (!isFullCommitId(revision)) throw revisionGone(revision);
+    const target = { id: revision, format: formatOf(revision) };
+    try {
+      return await this.#open(repository, target, config.rootPath ?? '', scope, keys);
+    } catch (error) {
+      throw error instanceof RefNotFound ? revisionGone(revision) : error;
+    }
+  }
+
+  async #open(
+    repository: Repository,
+    target: Target,
+    rootPath: string,
+    scope: ExportScope,
+    keys?: string[],
+  ): Promise<Snapshot> {
+    const { mirror, commit, listing } = await this.#list(repository, target, rootPath);
+    const blobs = new BlobReader(mirror, listing.entries);
+    const reader = { read: (id: string) => blobs.read(id), stream: (id: string) => blobs.stream(id) };
+    const name = posix.basename(rootPath) || parseRepositoryUrl(repository.url).name;
+    const only = keys?.map((key) => posix.relative(`/${rootPath}`, `/${key}`) || '.');
+    const origin = originOf(repository);
+    try {
+      const folders = await findPackageFolders(
+        { name, entries: listing.entries, ...reader },
+        this.#options.limits,
+        only,
+      );
+      return {
+        ...reader,
+        revision: commit,
+        folders: blockUndecodable(folders, listing.undecodable).map((folder) => ({
+          key: posix.join(rootPath, folder.path),
+          folder,
+          origin,
+        })),
+        assertGranted: async (sql) => {
+          const { url } = await findGranted(sql, repository.id, scope);
+          if (url !== repository.url)
+            throw new ExportNotGranted(`Repository ${repository.id} has another URL now.`);
+        },
+        close: () => blobs.close(),
+      };
+    } catch (error) {
+      await blobs.close();
+      throw error;
+    }
+  }
+
+  async #list(
+    repository: Repository,
+    target: Target,
+    rootPath: string,
+  ): Promise<{ mirror: Mirror; commit: string; listing: Listing }> {
+    // Another URL never finds these objects, nor does a record that got this id from a restored backup.
+    const identity = sha256Hex(`${repository.createdAt} ${repository.url} ${target.format}`).slice(0, 32);
+    const mirror = new Mirror(join(this.#folderOf(repository.id), `${identity}.git`), target.format);
+    const attempt = async () => {
+      const commit = await mirror.obtain(target, () => this.#remoteOf(repository));
+      return { mirror, commit, listing: await listTree(mirror.path, commit, rootPath, this.#options.limits) };
+    };
+    return attempt().catch(async (error: unknown) => {
+      if (!(error instanceof MirrorDamaged)) throw error;
+      await mirror.discard();
+      return attempt();
+    });
+  }
+
+  #folderOf(id: number): string {
+    return resolve(this.#options.mirrorsPath, String(id));
+  }
+
+  #remoteOf({ url, encryptedCredential }: Repository): Remote {
+    const location = parseRepositoryUrl(url);
+    if (encryptedCredential === null) return new Remote(location, undefined);
+    return new Remote(location, decryptCredential(encryptedCredential, location, this.#options.secretKey));
+  }
+
+  #encrypt(credential: GitCredential | null | undefined, location: RepositoryUrl): string | null {
+    return credential
+      ? encryptCredential(normaliseCredential(credential), location, this.#options.secretKey)
+      : null;
+  }
+
+  async #assertUnique(sql: Sql, { namespace, url }: Values, ownId?: number): Promise<void> {
+    const other = await this.findByUrl(sql, namespace, url);
+    if (!other || other.id === ownId) return;
+    throw new RegistryError('ALREADY_EXISTS', `Repository ${other.id} already has the url ${other.url}.`, {
+      hint: 'Use or update that one. A namespace has one record for each URL.',
+    });
+  }
+}
+
+async function findGranted(sql: Sql, id: number, scope: ExportScope): Promise<Repository> {
+  const repository = await sql
+    .selectFrom('gitRepositories')
+    .selectAll()
+    .where('id', '=', id)
+    .where(exportsTo(scope))
+    .executeTakeFirst();
+  if (!repository) throw new ExportNotGranted(`Repository ${id} does not export to ${scope.namespace}.`);
+  return repository;
+}
+
+function originOf(repository: Repository): Origin {
+  const { namespace, registryExportPrivate } = presentGrant(repository);
+  return {
+    namespace,
+    isPrivate: registryExportPrivate,
+    authorId: null,
+    repositoryUrl: repository.url,
+    isOpenToAll: repository.url.startsWith('https://') && repository.encryptedCredential === null,
+  };
+}
+
+function revisionGone(revision: string): RegistryError {
+  return new RegistryError(
+    'SOURCE_REVISION_CHANGED',
+    `The repository no longer has the synced commit ${revision}.`,
+    {
+      hint: 'Sync the source again.',
+    },
+  );
+}

@@ -1,0 +1,135 @@
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { devNull } from 'node:os';
+import { RegistryError } from '../../formats/api/errors.ts';
+
+export interface GitCommand {
+  args: string[];
+  /** The repository to work in. Without one, git looks for none. */
+  gitDir?: string;
+  /** Passed in the environment, which other users of the machine can't read, unlike arguments. */
+  config?: Record<string, string>;
+  env?: Record<string, string>;
+}
+
+export interface GitProcess extends Pick<ChildProcessWithoutNullStreams, 'stdin' | 'stdout'> {
+  /** The exit code is null if it was killed. Rejects if git could not be started. */
+  ended: Promise<{ code: number | null; stderr: string }>;
+  /** Ends it and whatever it started. */
+  kill(): void;
+}
+
+export interface GitResult {
+  outcome: 'succeeded' | 'failed' | 'timed-out' | 'cut-short';
+  stdout: Buffer;
+  stderr: string;
+}
+
+const INHERITED =
+  /^(?:PATH|(?:https?|all|no)_proxy|GIT_SSL_CA(?:INFO|PATH)|SSL_CERT_(?:FILE|DIR)|SystemRoot)$/i;
+const KEPT_STDERR_CHARACTERS = 8_000;
+
+/** Nothing of the server user's own: no configuration, `.netrc`, agent or prompt. Messages are in English. */
+const ISOLATION = {
+  HOME: devNull,
+  GIT_CONFIG_GLOBAL: devNull,
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_ALLOW_PROTOCOL: '',
+  GIT_NO_REPLACE_OBJECTS: '1',
+  LC_ALL: 'C',
+};
+
+const BASE_CONFIG = {
+  'core.hooksPath': devNull,
+  'gc.auto': '0',
+  'maintenance.auto': 'false',
+  // Git streams files above this size and maps packs in windows, so its memory doesn't follow theirs.
+  'core.bigFileThreshold': '8m',
+  'core.packedGitWindowSize': '16m',
+  'core.packedGitLimit': '64m',
+};
+
+export function startGit(command: GitCommand): GitProcess {
+  // Detached, it leads a process group that can be killed as one, and has no terminal to prompt on.
+  const child = spawn('git', command.args, { env: environmentOf(command), detached: true });
+  let running = true;
+  let stderr = '';
+  const ended: GitProcess['ended'] = new Promise((resolve, reject) => {
+    child.on('error', (error: NodeJS.ErrnoException) => reject(cannotStart(error)));
+    child.on('close', (code) => {
+      running = false;
+      resolve({ code, stderr });
+    });
+  });
+  // Callers await it only once they have read the output.
+  ended.catch(() => undefined);
+  // A write to a process that has ended shows in `ended`.
+  child.stdin.on('error', () => undefined);
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    stderr = (stderr + text).slice(-KEPT_STDERR_CHARACTERS);
+  });
+
+  const kill = (): void => {
+    if (!running || child.pid === undefined) return;
+    try {
+      process.kill(-child.pid, 'SIGKILL');
+    } catch {
+      // It ended a moment ago.
+    }
+    child.stdout.destroy();
+  };
+  return { stdin: child.stdin, stdout: child.stdout, ended, kill };
+}
+
+/** Runs git to its end, unless it takes too long or says too much. */
+export async function runGit(
+  command: GitCommand,
+  { timeoutMs, maxOutputBytes = 1024 * 1024 }: { timeoutMs: number; maxOutputBytes?: number },
+): Promise<GitResult> {
+  const git = startGit(command);
+  let stopped: GitResult['outcome'] | undefined;
+  const stop = (outcome: GitResult['outcome']): void => {
+    stopped ??= outcome;
+    git.kill();
+  };
+  const chunks: Buffer[] = [];
+  let size = 0;
+  git.stdin.end();
+  git.stdout.on('data', (chunk: Buffer) => {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > maxOutputBytes) stop('cut-short');
+  });
+  const timer = setTimeout(stop, timeoutMs, 'timed-out');
+  try {
+    const { code, stderr } = await git.ended;
+    return {
+      outcome: stopped ?? (code === 0 ? 'succeeded' : 'failed'),
+      stdout: Buffer.concat(chunks),
+      stderr,
+    };
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function environmentOf({ gitDir = devNull, config, env }: GitCommand): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
+  const environment: NodeJS.ProcessEnv = { ...Object.fromEntries(inherited), ...ISOLATION, ...env };
+  const settings = Object.entries({ ...BASE_CONFIG, ...config });
+  for (const [index, [key, value]] of settings.entries()) {
+    environment[`GIT_CONFIG_KEY_${index}`] = key;
+    environment[`GIT_CONFIG_VALUE_${index}`] = value;
+  }
+  return { ...environment, GIT_CONFIG_COUNT: String(settings.length), GIT_DIR: gitDir };
+}
+
+function cannotStart(error: NodeJS.ErrnoException): RegistryError {
+  return new RegistryError(
+    'SOURCE_PROVIDER_UNAVAILABLE',
+    `The registry could not start git (${error.code}).`,
+    {
+      hint: "Install git 2.32 or later, on the server's PATH.",
+    },
+  );
+}

@@ -1,0 +1,99 @@
+// Which definitions a source may read. Ids and names go to the database in pages, since a source can have 10,000.
+import { randomUUID } from 'node:crypto';
+import type { Sql } from '../../backends/database/database.ts';
+import type { HubSourceConfig } from '../../formats/api/record-inputs.ts';
+import { exportsTo, UNOWNED } from '../grants.ts';
+import { ExportNotGranted, type ExportScope } from '../provider.ts';
+import type { Definition } from './records.ts';
+
+type Named = Pick<Definition, 'id' | 'name' | 'namespace'>;
+
+/** Definition ids by the key of their item. */
+export type Exports = Map<string, number>;
+
+const PAGE_SIZE = 500;
+/** Ends the key of a definition without a namespace, where the source also has one of that name with a namespace. */
+const UNOWNED_SUFFIX = ' (no namespace)';
+/** In the `state` table. Its value changes whenever a definition may have lost its grant. */
+const GRANT_STAMP = 'hubGrantStamp';
+
+export function* inPages<T>(values: readonly T[], size = PAGE_SIZE): Generator<T[]> {
+  for (let start = 0; start < values.length; start += size) yield values.slice(start, start + size);
+}
+
+export function notGranted(definition: number | string, scope: ExportScope): ExportNotGranted {
+  return new ExportNotGranted(`Definition ${definition} does not export to ${scope.namespace}.`);
+}
+
+/** All that the source names, each of which must be granted; or, if it names none, all that are granted. */
+export async function findExports(sql: Sql, config: HubSourceConfig, scope: ExportScope): Promise<Exports> {
+  const ids = config.skillDefinitionIds;
+  return byKey(
+    ids ? await requireGranted(sql, [...new Set(ids)], scope) : await granted(sql, scope).execute(),
+  );
+}
+
+/** Only these keys, whatever has become of the source's other definitions. */
+export async function findExportsByKey(
+  sql: Sql,
+  config: HubSourceConfig,
+  scope: ExportScope,
+  keys: string[],
+): Promise<Exports> {
+  const names = new Set(
+    keys.flatMap((key) =>
+      key.endsWith(UNOWNED_SUFFIX) ? [key, key.slice(0, -UNOWNED_SUFFIX.length)] : [key],
+    ),
+  );
+  const named = config.skillDefinitionIds && new Set(config.skillDefinitionIds);
+  const rows: Named[] = [];
+  for (const page of inPages([...names]))
+    rows.push(...(await granted(sql, scope).where('name', 'in', page).execute()));
+  const found = byKey(rows.filter(({ id }) => named?.has(id) ?? true));
+  return new Map(
+    keys.map((key) => {
+      const id = found.get(key);
+      if (id === undefined) throw notGranted(key, scope);
+      return [key, id];
+    }),
+  );
+}
+
+export async function requireGranted(sql: Sql, ids: number[], scope: ExportScope): Promise<Named[]> {
+  const rows: Named[] = [];
+  for (const page of inPages(ids))
+    rows.push(...(await granted(sql, scope).where('id', 'in', page).execute()));
+  const found = new Set(rows.map(({ id }) => id));
+  const refused = ids.find((id) => !found.has(id));
+  if (refused !== undefined) throw notGranted(refused, scope);
+  return rows;
+}
+
+/** While this stays the same, every grant that was seen after it was read still holds. */
+export async function readGrantStamp(sql: Sql): Promise<string | undefined> {
+  const row = await sql.selectFrom('state').select('value').where('key', '=', GRANT_STAMP).executeTakeFirst();
+  return row?.value;
+}
+
+export async function renewGrantStamp(sql: Sql): Promise<void> {
+  const value = randomUUID();
+  await sql
+    .insertInto('state')
+    .values({ key: GRANT_STAMP, value })
+    .onConflict((conflict) => conflict.column('key').doUpdateSet({ value }))
+    .execute();
+}
+
+function granted(sql: Sql, scope: ExportScope) {
+  return sql.selectFrom('skillDefinitions').select(['id', 'name', 'namespace']).where(exportsTo(scope));
+}
+
+function byKey(rows: Named[]): Exports {
+  const owned = new Set(rows.filter(({ namespace }) => namespace !== UNOWNED).map(({ name }) => name));
+  return new Map(
+    rows.map(({ id, name, namespace }) => [
+      namespace === UNOWNED && owned.has(name) ? name + UNOWNED_SUFFIX : name,
+      id,
+    ]),
+  );
+}

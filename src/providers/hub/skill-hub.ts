@@ -1,0 +1,176 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Vault } from '../../backends/blobs/vault-types.ts';
+import type { Database, Sql } from '../../backends/database/database.ts';
+import { flag } from '../../backends/database/tables.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import type { HubSourceConfig, RecordValues, UploadDefinition } from '../../formats/api/record-inputs.ts';
+import type { Limits } from '../../formats/limits.ts';
+import { grantColumns, UNOWNED } from '../grants.ts';
+import type { ExportScope, Provider, Snapshot } from '../provider.ts';
+import { findExports, findExportsByKey, renewGrantStamp } from './exports.ts';
+import { generateFiles } from './generate.ts';
+import { fieldColumns, NO_FIELDS, type Definition } from './records.ts';
+import { openSnapshot } from './snapshot.ts';
+import { Spool } from './spool.ts';
+import { receiveUpload, type UploadContents } from './upload.ts';
+
+type Values = RecordValues<'skillDefinitions'>;
+type Identity = Pick<Values, 'namespace' | 'name'>;
+type Columns = Omit<Definition, 'id' | 'createdAt' | 'updatedAt'>;
+
+export interface SkillHubOptions {
+  database: Database;
+  vault: Vault;
+  /** Where uploads wait until they are whole. */
+  spoolPath: string;
+  limits: Limits;
+}
+
+/** Owns definitions: uploaded folders, and skills made of fields. Record writes run in the caller's transaction. */
+export class SkillHub implements Provider<HubSourceConfig> {
+  readonly #options: SkillHubOptions;
+
+  constructor(options: SkillHubOptions) {
+    this.#options = options;
+  }
+
+  async create(sql: Sql, values: Values, authorId: number | null): Promise<Definition> {
+    await assertUnique(sql, values);
+    return insert(sql, {
+      name: values.name,
+      ...fieldColumns(values),
+      ...grantColumns(values),
+      files: null,
+      authorId,
+    });
+  }
+
+  /** The author changes only with the content, so that granting or revoking makes nobody an author. */
+  async update(sql: Sql, id: number, values: Values, authorId: number | null): Promise<Definition> {
+    const stored = await sql
+      .selectFrom('skillDefinitions')
+      .selectAll()
+      .where('id', '=', id)
+      .executeTakeFirst();
+    if (!stored) throw new RegistryError('NOT_FOUND', `There is no definition ${id}.`);
+    await assertUnique(sql, values, id);
+    const fields = fieldColumns(values);
+    if (stored.files !== null && !isDeepStrictEqual(fields, NO_FIELDS)) {
+      throw new RegistryError(
+        'INVALID_MANIFEST',
+        `${stored.name} is an uploaded folder, so it has no fields to edit.`,
+        {
+          hint: 'Change its files and push it again.',
+        },
+      );
+    }
+    const content = { name: values.name, ...fields };
+    const changed =
+      stored.files === null && !isDeepStrictEqual(generateFiles(content), generateFiles(stored));
+    await renewGrantStamp(sql);
+    return change(sql, id, { ...content, ...grantColumns(values), ...(changed && { authorId }) });
+  }
+
+  async destroy(sql: Sql, id: number): Promise<void> {
+    await this.#options.vault.release(sql, { ownerType: 'definition', ownerId: id });
+    await sql.deleteFrom('skillDefinitions').where('id', '=', id).execute();
+    await renewGrantStamp(sql);
+  }
+
+  /** Creates the definition or replaces its files. If `inTransaction` throws, neither happens. */
+  async upload(
+    definition: UploadDefinition,
+    contents: UploadContents,
+    authorId: number | null,
+    inTransaction: (sql: Sql, row: Definition, created: boolean) => Promise<void>,
+  ): Promise<Definition> {
+    const { database, vault, spoolPath, limits } = this.#options;
+    const spool = await Spool.open(spoolPath);
+    try {
+      const { files, blobs } = await receiveUpload(definition.files, contents, spool, limits);
+      const content = { ...NO_FIELDS, files: JSON.stringify(files), authorId };
+      return await vault.store(blobs, (reference) =>
+        database.write(async (sql) => {
+          const stored = await findByName(sql, definition);
+          const row = stored
+            ? await replaceFiles(sql, stored, content, definition.registryExportPrivate)
+            : await insert(sql, { name: definition.name, ...content, ...grantColumns(definition) });
+          await reference(
+            sql,
+            { ownerType: 'definition', ownerId: row.id },
+            blobs.map(({ digest }) => digest),
+          );
+          await inTransaction(sql, row, !stored);
+          return row;
+        }),
+      );
+    } finally {
+      await spool.close();
+    }
+  }
+
+  openLatest(config: HubSourceConfig, scope: ExportScope): Promise<Snapshot> {
+    return openSnapshot(this.#options, scope, (sql) => findExports(sql, config, scope));
+  }
+
+  /** The Hub keeps no history: this opens today's content, and the caller compares digests. */
+  async openSynced(
+    config: HubSourceConfig,
+    scope: ExportScope,
+    { revision, keys }: { revision: string; keys: string[] },
+  ): Promise<Snapshot> {
+    const snapshot = await openSnapshot(this.#options, scope, (sql) =>
+      findExportsByKey(sql, config, scope, keys),
+    );
+    return { ...snapshot, revision };
+  }
+}
+
+/** The same files change nothing, not even the author. An upload can make a definition private, never public. */
+async function replaceFiles(
+  sql: Sql,
+  stored: Definition,
+  content: Partial<Columns>,
+  makePrivate: boolean,
+): Promise<Definition> {
+  const changes = {
+    ...(content.files !== stored.files && content),
+    ...(makePrivate && !stored.registryExportPrivate && { registryExportPrivate: flag(true) }),
+  };
+  return Object.keys(changes).length > 0 ? change(sql, stored.id, changes) : stored;
+}
+
+function insert(sql: Sql, columns: Columns): Promise<Definition> {
+  const now = Date.now();
+  return sql
+    .insertInto('skillDefinitions')
+    .values({ ...columns, createdAt: now, updatedAt: now })
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+function change(sql: Sql, id: number, columns: Partial<Columns>): Promise<Definition> {
+  return sql
+    .updateTable('skillDefinitions')
+    .set({ ...columns, updatedAt: Date.now() })
+    .where('id', '=', id)
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+function findByName(sql: Sql, { namespace, name }: Identity): Promise<Definition | undefined> {
+  return sql
+    .selectFrom('skillDefinitions')
+    .selectAll()
+    .where('namespace', '=', namespace ?? UNOWNED)
+    .where('name', '=', name)
+    .executeTakeFirst();
+}
+
+async function assertUnique(sql: Sql, identity: Identity, ownId?: number): Promise<void> {
+  const other = await findByName(sql, identity);
+  if (!other || other.id === ownId) return;
+  throw new RegistryError('ALREADY_EXISTS', `Definition ${other.id} already has the name ${other.name}.`, {
+    hint: 'Update that one, or choose another name.',
+  });
+}

@@ -1,0 +1,116 @@
+import type { Vault } from '../../backends/blobs/vault-types.ts';
+import type { Database, Sql } from '../../backends/database/database.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import { digestOf, sha256Hex } from '../../formats/digest.ts';
+import { enforceLimit, type Limits } from '../../formats/limits.ts';
+import { candidateDigestOf, summarize } from '../../formats/package/files.ts';
+import { findPackageFolders } from '../../formats/package/folders.ts';
+import type { ContentReader, FileSummary, TreeEntry } from '../../formats/package/types.ts';
+import { exportsTo, presentGrant } from '../grants.ts';
+import type { ExportedFolder, ExportScope, Origin, Snapshot } from '../provider.ts';
+import { inPages, notGranted, readGrantStamp, requireGranted, type Exports } from './exports.ts';
+import { folderNameOf, generateFiles } from './generate.ts';
+import type { Definition } from './records.ts';
+
+/** Few, because one row can hold megabytes of text. */
+const ROWS_AT_ONCE = 50;
+
+/** Opens the definitions that `find` names. It keeps their listings, and no content. */
+export async function openSnapshot(
+  { database, vault, limits }: { database: Database; vault: Vault; limits: Limits },
+  scope: ExportScope,
+  find: (sql: Sql) => Promise<Exports>,
+): Promise<Snapshot> {
+  let stamp = await readGrantStamp(database.sql);
+  const exported = [...(await find(database.sql))].sort(([a], [b]) => (a < b ? -1 : 1));
+  enforceLimit(limits, 'MAX_SOURCE_ITEMS', exported.length, 'The number of definitions in the source');
+
+  const generatedBy = new Map<string, number>();
+  const reader = hubReader(database, vault, generatedBy);
+  const folders: ExportedFolder[] = [];
+  const contents: [key: string, digest: string][] = [];
+  for (const page of inPages(exported, ROWS_AT_ONCE)) {
+    const rows = await database.sql
+      .selectFrom('skillDefinitions')
+      .selectAll()
+      .where(
+        'id',
+        'in',
+        page.map(([, id]) => id),
+      )
+      .where(exportsTo(scope))
+      .execute();
+    for (const [key, id] of page) {
+      const definition = rows.find((row) => row.id === id);
+      if (!definition) throw notGranted(id, scope);
+      const files = listFiles(definition);
+      if (definition.files === null) for (const { sha256 } of files) generatedBy.set(sha256, id);
+      const tree = { name: folderNameOf(definition.name), entries: files.map(toEntry), ...reader };
+      for (const folder of await findPackageFolders(tree, limits, ['.'])) {
+        folders.push({ key, folder, origin: originOf(definition) });
+      }
+      contents.push([key, candidateDigestOf(files)]);
+    }
+  }
+
+  return {
+    ...reader,
+    revision: digestOf(JSON.stringify(contents)),
+    folders,
+    async assertGranted(sql) {
+      const current = await readGrantStamp(sql);
+      if (current === stamp) return;
+      await requireGranted(
+        sql,
+        exported.map(([, id]) => id),
+        scope,
+      );
+      stamp = current;
+    },
+    close: () => Promise.resolve(),
+  };
+}
+
+/** An id is a file's SHA-256. Uploaded files come from the vault; generated ones are generated again. */
+function hubReader(database: Database, vault: Vault, generatedBy: Map<string, number>): ContentReader {
+  async function read(id: string): Promise<Uint8Array> {
+    const definitionId = generatedBy.get(id);
+    if (definitionId === undefined) return vault.read(await vault.find(`sha256:${id}`));
+    const definition = await database.sql
+      .selectFrom('skillDefinitions')
+      .selectAll()
+      .where('id', '=', definitionId)
+      .executeTakeFirst();
+    const file = definition && generateFiles(definition).find(({ content }) => sha256Hex(content) === id);
+    if (file) return file.content;
+    throw new RegistryError(
+      'SOURCE_REVISION_CHANGED',
+      `Definition ${definitionId} changed while it was read.`,
+      {
+        hint: 'Sync the source again.',
+      },
+    );
+  }
+
+  async function* stream(id: string): AsyncGenerator<Uint8Array> {
+    if (generatedBy.has(id)) yield await read(id);
+    else yield* vault.stream(await vault.find(`sha256:${id}`));
+  }
+
+  return { read, stream };
+}
+
+function listFiles(definition: Definition): FileSummary[] {
+  if (definition.files === null) return generateFiles(definition).map(summarize);
+  return JSON.parse(definition.files) as FileSummary[];
+}
+
+function toEntry({ path, executable, size, sha256 }: FileSummary): TreeEntry {
+  return { path, type: 'file', executable, size, id: sha256 };
+}
+
+function originOf(definition: Definition): Origin {
+  const { namespace, registryExportPrivate } = presentGrant(definition);
+  const { authorId } = definition;
+  return { namespace, isPrivate: registryExportPrivate, authorId, repositoryUrl: null, isOpenToAll: false };
+}

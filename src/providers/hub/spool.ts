@@ -1,0 +1,67 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, open, unlink, type FileHandle } from 'node:fs/promises';
+import { join } from 'node:path';
+import { RegistryError } from '../../formats/api/errors.ts';
+import { removeLeftovers } from '../leftovers.ts';
+
+const CHUNK_BYTES = 256 * 1024;
+
+/** Holds one upload's bytes on disk, end to end. The file has no name, so it goes with the process. */
+export class Spool {
+  readonly #file: FileHandle;
+  #size = 0;
+
+  private constructor(file: FileHandle) {
+    this.#file = file;
+  }
+
+  static async open(folder: string): Promise<Spool> {
+    try {
+      await mkdir(folder, { recursive: true, mode: 0o700 });
+      await removeLeftovers(folder, /^upload-/);
+      const path = join(folder, `upload-${randomUUID()}`);
+      const file = await open(path, 'ax+', 0o600);
+      await unlink(path);
+      return new Spool(file);
+    } catch (error) {
+      throw cannotSpool(error);
+    }
+  }
+
+  get size(): number {
+    return this.#size;
+  }
+
+  async append(chunk: Uint8Array): Promise<void> {
+    try {
+      await this.#file.appendFile(chunk);
+    } catch (error) {
+      throw cannotSpool(error);
+    }
+    this.#size += chunk.length;
+  }
+
+  async *read(start: number, size: number): AsyncGenerator<Uint8Array> {
+    for (let done = 0; done < size; done += CHUNK_BYTES) {
+      const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - done));
+      const { bytesRead } = await this.#file.read(buffer, 0, buffer.length, start + done);
+      yield buffer.subarray(0, bytesRead);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#file.close();
+  }
+}
+
+function cannotSpool(cause: unknown): RegistryError {
+  const { code } = cause as NodeJS.ErrnoException;
+  return new RegistryError(
+    'ARTIFACT_STORAGE_UNAVAILABLE',
+    `The registry could not hold the upload (${code}).`,
+    {
+      hint: 'Check that its data folder is writable and that the disk has room.',
+      cause,
+    },
+  );
+}

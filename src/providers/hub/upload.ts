@@ -1,0 +1,72 @@
+import { createHash } from 'node:crypto';
+import type { NewBlob } from '../../backends/blobs/vault-types.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import type { UploadDefinition } from '../../formats/api/record-inputs.ts';
+import type { PackageKind } from '../../formats/api/shapes.ts';
+import { enforceLimit, type Limits } from '../../formats/limits.ts';
+import { assertSafePaths } from '../../formats/package/paths.ts';
+import type { FileSummary } from '../../formats/package/types.ts';
+import type { Spool } from './spool.ts';
+
+/** Each file's bytes, in the order of the definition's `files`. */
+export type UploadContents = AsyncIterable<AsyncIterable<Uint8Array>>;
+
+/** Checks the listing before it takes a byte, and the limits as the bytes come. `files` is sorted by path. */
+export async function receiveUpload(
+  listing: UploadDefinition['files'],
+  contents: UploadContents,
+  spool: Spool,
+  limits: Limits,
+): Promise<{ files: FileSummary[]; blobs: NewBlob[] }> {
+  const paths = listing.map(({ path }) => path);
+  enforceLimit(limits, 'MAX_FILES', paths.length, 'The number of files in the upload');
+  assertSafePaths(paths);
+  const kind = kindOf(paths);
+
+  const files: FileSummary[] = [];
+  const blobs = new Map<string, NewBlob>();
+  let expandedBytes = 0;
+  for await (const content of contents) {
+    const listed = listing[files.length];
+    if (!listed) throw partsMismatch(listing.length, 'more');
+    const { path, executable } = listed;
+    const isBinary = kind === 'adapter' && path.startsWith('bin/');
+    const fileLimit = isBinary ? 'MAX_ADAPTER_FILE_BYTES' : 'MAX_SOURCE_FILE_BYTES';
+    const start = spool.size;
+    const hash = createHash('sha256');
+    let size = 0;
+    for await (const chunk of content) {
+      size += chunk.length;
+      if (!isBinary) expandedBytes += chunk.length;
+      enforceLimit(limits, fileLimit, size, `The size of ${path}, as far as it was received,`);
+      enforceLimit(
+        limits,
+        'MAX_EXPANDED_BYTES',
+        expandedBytes,
+        'The size of the upload, as far as it was received,',
+      );
+      hash.update(chunk);
+      await spool.append(chunk);
+    }
+    const sha256 = hash.digest('hex');
+    files.push({ path, sha256, size, executable });
+    blobs.set(sha256, { digest: `sha256:${sha256}`, size, content: () => spool.read(start, size) });
+  }
+  if (files.length < listing.length) throw partsMismatch(listing.length, String(files.length));
+  return { files: files.sort((a, b) => (a.path < b.path ? -1 : 1)), blobs: [...blobs.values()] };
+}
+
+function kindOf(paths: string[]): PackageKind {
+  if (paths.some((path) => path.toLowerCase() === 'skill.md')) return 'skill';
+  if (paths.includes('adapter.yaml')) return 'adapter';
+  throw new RegistryError('INVALID_MANIFEST', 'The upload has no SKILL.md or adapter.yaml at its root.', {
+    hint: "Give paths relative to the package's own folder. `skillreg push` does that for each package it finds.",
+  });
+}
+
+function partsMismatch(listed: number, found: string): RegistryError {
+  return new RegistryError(
+    'INVALID_REQUEST',
+    `The upload lists ${listed} files and has ${found} file parts.`,
+  );
+}
