@@ -26,7 +26,8 @@ function identifier({ files }: DiffSide): (finding: Finding) => string {
     const file = byPath.get(path);
     if (!file?.content || rule === 'copied-link') return '';
     if (rule === 'executable-binary') return file.sha256;
-    if (current.path !== path) current = { path, lines: readableText(file.content).split('\n') };
+    if (current.path !== path)
+      current = { path, lines: readableText({ path, content: file.content }).split('\n') };
     let last = line;
     while (current.lines[last - 1]?.endsWith('\\')) last++;
     return sha256Hex(

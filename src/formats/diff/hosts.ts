@@ -17,9 +17,9 @@ const HOST = new RegExp(
 /** The hosts that files name, in ASCII form so that a look-alike letter shows. */
 export function hostsIn(files: DiffFile[]): string[] {
   const names = new Set<string>();
-  for (const { content } of files) {
+  for (const { path, content } of files) {
     if (!content) continue;
-    for (const match of matchesOf(readableText(content), HOST)) names.add(match.slice(1).join(''));
+    for (const match of matchesOf(readableText({ path, content }), HOST)) names.add(match.slice(1).join(''));
   }
   return [...names].map((name) => domainToASCII(name.replace(/(?<![._-])[._-]+$/, ''))).filter(Boolean);
 }

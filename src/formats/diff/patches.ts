@@ -1,5 +1,6 @@
 import { FILE_HEADERS_ONLY, formatPatch, structuredPatch } from 'diff';
 import type { Diff } from '../api/shapes.ts';
+import { SKILL_FILE } from '../package/paths.ts';
 import { maskSecrets } from '../scan/secrets.ts';
 import { isCleanText } from '../scan/text.ts';
 import type { ChangedFile, DiffFile } from './types.ts';
@@ -25,7 +26,7 @@ export function diffFiles(changes: ChangedFile[]): FileDiff[] {
 }
 
 function urgency({ path, before, after }: ChangedFile): number {
-  return path === 'SKILL.md' ? 0 : 1 + (before?.size ?? 0) + (after?.size ?? 0);
+  return path === SKILL_FILE ? 0 : 1 + (before?.size ?? 0) + (after?.size ?? 0);
 }
 
 function changeOf({ before, after }: ChangedFile): FileDiff['change'] {

@@ -34,6 +34,8 @@ const RUNS_EXPRESSION = raw`(?:\b${EXPRESSION} *[("$]|\[scriptblock\]::create\()
 const DOWNLOADER = raw`\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)(?:\.exe)?`;
 /** With an argument, so that prose about "curl | sh" is left alone. */
 const DOWNLOAD = raw`${DOWNLOADER}${GAP}(?=[-"'$]|<\w|https?:|ftp:|[\w-]{1,63}[.:/]\w|\x60\n)`;
+const DOWNLOAD_TO_FILE = raw`\b(?:wget (?=[-"'$]|http)|curl(?= )[^\n;&|]{0,120}? (?:-[a-z]{0,6}o |--output |>))`;
+const THEN_RUN_FILE = raw`(?:&&|;|\n)[ \t]{0,20}${WRAPPERS}(?:${SHELL} +[\w./~$"]|chmod +[ua]?\+x )`;
 const DOWNLOAD_CALL = raw`\b(?:urlopen|(?:requests|httpx|axios|https?)\.get|fetch|downloadstring) ?\(`;
 
 export const DOWNLOAD_TO_SHELL: PatternRule = {
@@ -43,8 +45,9 @@ export const DOWNLOAD_TO_SHELL: PatternRule = {
   patterns: [
     { first: pattern`${DOWNLOAD}|\.downloadstring\(`, then: INTO_INTERPRETER },
     {
-      first: pattern`${DOWNLOAD}`,
-      then: pattern`(?:&&|;)\s*${WRAPPERS}(?:${SHELL} +[\w./~$"]|chmod +[ua]?\+x )`,
+      first: pattern`${DOWNLOAD_TO_FILE}`,
+      then: pattern`${THEN_RUN_FILE}`,
+      within: 200,
     },
     { first: pattern`${RUNS_OUTPUT_OF}\s*${WRAPPERS}${FOLDER}${DOWNLOADER}\b` },
     { first: pattern`${RUNS_EXPRESSION}`, then: pattern`${DOWNLOADER}\b|\.downloadstring\(` },
@@ -72,7 +75,7 @@ const DECODE_CALL = oneOf(
 export const DECODE_AND_RUN: PatternRule = {
   rule: 'decode-and-run',
   message: 'Decodes a payload and runs it, so the code that runs cannot be read here.',
-  gate: pattern`base64|base32|decode|decompress|atob\(|xxd |openssl |hex["'(l]|charcode|marshal\.|\\x|powershell|pwsh`,
+  gate: pattern`base(?:64|32)[ "'s]|decode(?:64)?\(|decompress\(|atob\(|xxd |openssl |hex["'(l]|charcode|marshal\.|\\x..\\x|powershell|pwsh`,
   patterns: [
     { first: pattern`${DECODE}|frombase64string\(`, then: INTO_INTERPRETER },
     { first: pattern`${RUNS_OUTPUT_OF}`, then: pattern`${DECODE}` },

@@ -22,8 +22,8 @@ export interface PatternRule {
   patterns: Pattern[];
 }
 
-/** A line end, unless the line asks to be continued or the next one starts with a pipe. */
-const END_OF_COMMAND = /\n(?<![\\|^] {0,8}\n| `\n)(?![ \t]{0,40}\| ?[a-z]+\b(?! ?\|))/g;
+/** A line end, unless the line asks to be continued. A row of a Markdown table only seems to. */
+const END_OF_COMMAND = /\n(?<![\\|^] {0,8}\n| `\n)|\|\n {0,8}\|/g;
 const LOOK_BACK = 80;
 
 /** A global pattern that ignores case, written as a raw template so that it can be built from parts. */

@@ -9,7 +9,7 @@ import { findInvisibleText } from './invisible.ts';
 import { findPatterns } from './patterns.ts';
 import { SCAN_RULES, type Hit, type RuleId } from './rules.ts';
 import { findSecrets } from './secrets.ts';
-import { isBinary, isCleanText, lineCounter, readableText } from './text.ts';
+import { isCleanText, lineCounter, readableText } from './text.ts';
 
 export interface ScanInput {
   files: PackageFile[];
@@ -67,13 +67,12 @@ function scanNameAndFormat({ path, content }: PackageFile): Finding[] {
 }
 
 function scanContent(file: PackageFile): Finding[] {
-  const text = readableText(file.content);
+  const text = readableText(file);
   const hits = [
     ...findSecrets(text),
     ...PATTERN_RULES.flatMap((rule) => [...findPatterns(text, rule)]),
     ...findCommentInstructions(text, file.path),
-    // Compressed data spells any three-byte character now and then.
-    ...(isBinary(file) ? [] : findInvisibleText(text)),
+    ...findInvisibleText(text),
   ];
   return hits.length > 0 ? toFindings(hits, text, file.path) : [];
 }

@@ -1,6 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import type { PackageFile } from '../package/types.ts';
 
+type NamedContent = Pick<PackageFile, 'path' | 'content'>;
+
 const TEXT_NAME = /\.(?:md|mdx|markdown|txt|[bz]?a?sh|ps1|bat|cmd|py|[cm]?[jt]s|json|ya?ml|toml|html?)$/i;
 const SAMPLE_BYTES = 4096;
 const decoder = new TextDecoder();
@@ -10,7 +12,7 @@ export function isCleanText(content: Uint8Array): boolean {
 }
 
 /** Tells an image or a font from text with stray bytes in it, which an agent or a shell would still read. */
-export function isBinary({ path, content }: Pick<PackageFile, 'path' | 'content'>): boolean {
+function isBinary({ path, content }: NamedContent): boolean {
   if (TEXT_NAME.test(path) || hasShebang(content) || isCleanText(content)) return false;
   const sample = decoder.decode(content.subarray(0, SAMPLE_BYTES));
   return sample.replace(/[^\0\uFFFD]+/g, '').length > sample.length / 20;
@@ -21,8 +23,10 @@ export function hasShebang(content: Uint8Array): boolean {
 }
 
 /** The text with `\n` for every line end. NUL bytes go, as they do when a shell reads a script. */
-export function readableText(content: Uint8Array): string {
-  return decoder.decode(content).replaceAll('\0', '').replace(/\r\n?/g, '\n');
+export function readableText(file: NamedContent): string {
+  // Only the ASCII in a binary is of use: read as UTF-8, it would spell invisible characters by chance.
+  const text = isBinary(file) ? Buffer.from(file.content).toString('latin1') : decoder.decode(file.content);
+  return text.replaceAll('\0', '').replace(/\r\n?/g, '\n');
 }
 
 /** The first match of a global pattern at or after `from`. */
