@@ -4,10 +4,10 @@
  * checks them, which is the order in which faults are reported.
  */
 import { z } from 'zod';
+import { ADAPTER_FILE } from '../package/paths.ts';
 import { sourceUrlFault } from './source-url.ts';
 import { VERSION_PATTERN } from './version.ts';
 
-export const MANIFEST_FILE = 'adapter.yaml';
 export const MANIFEST_MAX_SCHEMA_VERSION = 1;
 export const PROTOCOL_MAX_SDK_VERSION = 2;
 export const FIELD_TYPES: readonly string[] = ['string', 'number', 'boolean', 'object', 'array'];
@@ -101,5 +101,5 @@ export function formatPlatform({ os, arch }: Platform): string {
 
 /** The JSON Schema for editors. Unknown keys are allowed, as they are in the parser. */
 export function manifestJsonSchema(): object {
-  return z.toJSONSchema(Manifest.meta({ title: MANIFEST_FILE }), { io: 'input', target: 'draft-7' });
+  return z.toJSONSchema(Manifest.meta({ title: ADAPTER_FILE }), { io: 'input', target: 'draft-7' });
 }

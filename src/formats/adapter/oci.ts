@@ -5,8 +5,8 @@
 import { z } from 'zod';
 import { RegistryError } from '../api/errors.ts';
 import { digestOf, isDigest, type Digest } from '../digest.ts';
+import { ADAPTER_FILE } from '../package/paths.ts';
 import { annotationMap } from './annotations.ts';
-import { MANIFEST_FILE } from './manifest.ts';
 import type { AdapterPackage } from './package.ts';
 import { fullVersion } from './version.ts';
 
@@ -43,7 +43,7 @@ export function buildOciManifest(adapter: AdapterPackage, signer?: string): Uint
     mediaType: OCI_MANIFEST_TYPE,
     config: { mediaType: CONFIG_TYPE, digest: digestOf(OCI_CONFIG), size: OCI_CONFIG.length },
     layers: adapter.files.map(({ path, sha256, size }) => ({
-      mediaType: path === MANIFEST_FILE ? MANIFEST_LAYER_TYPE : BINARY_LAYER_TYPE,
+      mediaType: path === ADAPTER_FILE ? MANIFEST_LAYER_TYPE : BINARY_LAYER_TYPE,
       digest: `sha256:${sha256}`,
       size,
       annotations: { [OCI_TITLE]: path },

@@ -4,8 +4,9 @@ import { RegistryError } from '../api/errors.ts';
 import type { Warning } from '../api/shapes.ts';
 import { digestOfStream, hexOf, sha256Hex } from '../digest.ts';
 import { isName, MAX_SLUG_LENGTH } from '../names.ts';
+import { ADAPTER_FILE } from '../package/paths.ts';
 import type { ContentReader, FileSummary, PackageFolder, PlannedFile } from '../package/types.ts';
-import { formatPlatform, MANIFEST_FILE, type Manifest } from './manifest.ts';
+import { formatPlatform, type Manifest } from './manifest.ts';
 import { parseValidManifest } from './parse.ts';
 import { fullVersion } from './version.ts';
 
@@ -28,10 +29,10 @@ export async function readAdapterPackage(
   folder: PackageFolder,
   reader: ContentReader,
 ): Promise<AdapterPackage> {
-  const manifestFile = folder.files.find(({ path }) => path === MANIFEST_FILE);
-  if (!manifestFile) throw new RegistryError('INVALID_MANIFEST', `${folder.path} has no ${MANIFEST_FILE}.`);
+  const manifestFile = folder.files.find(({ path }) => path === ADAPTER_FILE);
+  if (!manifestFile) throw new RegistryError('INVALID_MANIFEST', `${folder.path} has no ${ADAPTER_FILE}.`);
   const manifestBytes = await reader.read(manifestFile.id);
-  const manifest = parseValidManifest(manifestBytes, MANIFEST_FILE);
+  const manifest = parseValidManifest(manifestBytes, ADAPTER_FILE);
   const version = fullVersion(manifest.version);
   assertPublishable(manifest.name, version);
   const binaries = folder.files.filter((file) => file !== manifestFile);
@@ -40,9 +41,6 @@ export async function readAdapterPackage(
   const files = [summaryOf(manifestFile, sha256Hex(manifestBytes))];
   for (const binary of binaries)
     files.push(summaryOf(binary, hexOf(await digestOfStream(reader.stream(binary.id)))));
-  const warnings = binaries
-    .filter(({ size }) => size === 0)
-    .map(({ path }) => ({ code: 'EMPTY_BINARY', message: `${path} is empty, so no host can run it.` }));
   return {
     manifest,
     manifestBytes,
@@ -50,7 +48,7 @@ export async function readAdapterPackage(
     version,
     description: manifest.description ?? '',
     files,
-    warnings,
+    warnings: [],
   };
 }
 
@@ -80,12 +78,13 @@ function assertPublishable(name: string, version: string): void {
 function assertOneBinaryPerPlatform(manifest: Manifest, binaries: PlannedFile[]): void {
   const counts = new Map(manifest.platforms.map((platform) => [formatPlatform(platform), 0]));
   const faults: string[] = [];
-  for (const { path } of binaries) {
+  for (const { path, size } of binaries) {
     const platform = platformOfBinary(path);
     const count = platform === undefined ? undefined : counts.get(platform);
     if (platform === undefined) faults.push(`${path} is not at bin/<os>/<arch>/<file>`);
     else if (count === undefined) faults.push(`${path} is for ${platform}, which is not among its platforms`);
     else counts.set(platform, count + 1);
+    if (size === 0) faults.push(`${path} is empty`);
   }
   for (const [platform, count] of counts) {
     if (count !== 1) faults.push(`bin/${platform}/ has ${count === 0 ? 'no file' : `${count} files`}`);
@@ -93,7 +92,7 @@ function assertOneBinaryPerPlatform(manifest: Manifest, binaries: PlannedFile[])
   if (faults.length === 0) return;
   throw new RegistryError(
     'INVALID_MANIFEST',
-    `The binaries do not match ${MANIFEST_FILE}: ${faults.join('; ')}.`,
+    `The binaries do not match ${ADAPTER_FILE}: ${faults.join('; ')}.`,
     {
       hint: 'Give each declared platform exactly one file. If one seems to be there, check that .gitignore does not exclude bin/.',
     },

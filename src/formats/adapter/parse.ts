@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
+import { ADAPTER_FILE } from '../package/paths.ts';
 import { ManifestError, type ManifestFault } from './faults.ts';
-import { Manifest, MANIFEST_FILE } from './manifest.ts';
+import { Manifest } from './manifest.ts';
 import { SOURCE_LINES, validateManifest, type ValidateOptions, type Validation } from './validate.ts';
 import { decodeTree } from './yaml/decode.ts';
 import { readTree, YamlSyntaxError } from './yaml/tree.ts';
@@ -23,11 +24,11 @@ export function parseManifest(text: ManifestText): Manifest;
 export function parseManifest(stream: ManifestStream): Promise<Manifest>;
 export function parseManifest(source: ManifestText | ManifestStream): Manifest | Promise<Manifest> {
   return isText(source)
-    ? parseNamed(source, MANIFEST_FILE)
-    : collectManifest(source).then((text) => parseNamed(text, MANIFEST_FILE));
+    ? parseNamed(source, ADAPTER_FILE)
+    : collectManifest(source).then((text) => parseNamed(text, ADAPTER_FILE));
 }
 
-export async function parseManifestFromArtifact(artifact: Artifact, name = MANIFEST_FILE): Promise<Manifest> {
+export async function parseManifestFromArtifact(artifact: Artifact, name = ADAPTER_FILE): Promise<Manifest> {
   const source = await artifact.open(name);
   return parseNamed(isText(source) ? source : await collectManifest(source), name);
 }

@@ -1,13 +1,11 @@
-import { mkdir, open, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Manifest } from '../../formats/adapter/manifest.ts';
-import { hasErrno, uniqueSuffix } from '../files.ts';
+import { scratchPath } from '../scratch.ts';
+import { tidy } from '../swap.ts';
 import { adapterFileName } from './location.ts';
 import { streamPart, type FetchPart } from './parts.ts';
 import type { ResolvedAdapter } from './resolve.ts';
-
-/** Hidden, and without Criteria's prefix, so that a host never takes half a download for an adapter. */
-const STAGING_PREFIX = '.skillreg-adapter-';
 
 export interface InstallAdapterOptions {
   directory: string;
@@ -24,11 +22,11 @@ export async function installAdapter(
   fetchPart: FetchPart,
   { directory, check }: InstallAdapterOptions,
 ): Promise<string> {
+  await tidy(directory);
   const fileName = adapterFileName(manifest.name);
-  const staging = join(directory, STAGING_PREFIX + uniqueSuffix());
+  const staging = scratchPath(directory);
   await mkdir(staging, { recursive: true });
   try {
-    await removeAbandonedDownloads(directory);
     const [staged, target] = [join(staging, fileName), join(directory, fileName)];
     await writeExecutable(staged, streamPart(fetchPart, 'blobs', binary.digest, binary.size));
     await check?.(staged, manifest);
@@ -46,21 +44,5 @@ async function writeExecutable(path: string, content: AsyncIterable<Uint8Array>)
     await file.sync();
   } finally {
     await file.close();
-  }
-}
-
-/** An install that was killed leaves its staging folder, whose name starts with its process id. */
-async function removeAbandonedDownloads(directory: string): Promise<void> {
-  for (const name of await readdir(directory)) {
-    if (!name.startsWith(STAGING_PREFIX) || isRunning(parseInt(name.slice(STAGING_PREFIX.length)))) continue;
-    await rm(join(directory, name), { recursive: true, force: true });
-  }
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return !hasErrno(error, 'ESRCH');
   }
 }

@@ -1,4 +1,4 @@
-import { formatPlatform, MANIFEST_FILE, type Manifest } from '../../formats/adapter/manifest.ts';
+import { formatPlatform, type Manifest } from '../../formats/adapter/manifest.ts';
 import { OCI_TITLE, parseOciManifest } from '../../formats/adapter/oci.ts';
 import { platformOfBinary } from '../../formats/adapter/package.ts';
 import { MAX_MANIFEST_BYTES, parseValidManifest } from '../../formats/adapter/parse.ts';
@@ -6,6 +6,7 @@ import { fullVersion } from '../../formats/adapter/version.ts';
 import { RegistryError } from '../../formats/api/errors.ts';
 import type { Digest } from '../../formats/digest.ts';
 import { enforceLimit, type Limits } from '../../formats/limits.ts';
+import { ADAPTER_FILE } from '../../formats/package/paths.ts';
 import { hostPlatform } from './location.ts';
 import { mismatch, readPart, type FetchPart } from './parts.ts';
 
@@ -37,11 +38,11 @@ export async function resolveAdapter(
   const { layers } = parseOciManifest(
     await readPart(fetchPart, 'manifests', release.artifactDigest, MAX_OCI_MANIFEST_BYTES),
   );
-  const manifestLayer = layers.find((layer) => layer.annotations[OCI_TITLE] === MANIFEST_FILE);
-  assertAgrees(release, `digest of ${MANIFEST_FILE}`, manifestLayer?.digest, release.manifestDigest);
+  const manifestLayer = layers.find((layer) => layer.annotations[OCI_TITLE] === ADAPTER_FILE);
+  assertAgrees(release, `digest of ${ADAPTER_FILE}`, manifestLayer?.digest, release.manifestDigest);
 
   const manifestBytes = await readPart(fetchPart, 'blobs', release.manifestDigest, MAX_MANIFEST_BYTES);
-  const manifest = parseValidManifest(manifestBytes, `The ${MANIFEST_FILE} of ${release.name}`);
+  const manifest = parseValidManifest(manifestBytes, `The ${ADAPTER_FILE} of ${release.name}`);
   assertAgrees(release, 'name', manifest.name, release.name.split('/')[1]);
   assertAgrees(release, 'version', fullVersion(manifest.version), release.version);
 

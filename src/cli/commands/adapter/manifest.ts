@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { readManifestFile } from '../../../adapter-host/manifest-file.ts';
 import { annotationMap } from '../../../formats/adapter/annotations.ts';
 import type { ManifestFault } from '../../../formats/adapter/faults.ts';
-import { MANIFEST_FILE, type Manifest } from '../../../formats/adapter/manifest.ts';
+import type { Manifest } from '../../../formats/adapter/manifest.ts';
 import { checkManifest, parseValidManifest } from '../../../formats/adapter/parse.ts';
+import { ADAPTER_FILE } from '../../../formats/package/paths.ts';
 import type { Outcome } from '../../command.ts';
 import { table } from '../../terminal/table.ts';
 import { lines, oneLine, plural, symbol } from '../../terminal/text.ts';
@@ -41,5 +42,5 @@ export async function loadManifest(path: string, options: ManifestOptions): Prom
 }
 
 async function manifestFileAt(path: string): Promise<string> {
-  return (await stat(path)).isDirectory() ? join(path, MANIFEST_FILE) : path;
+  return (await stat(path)).isDirectory() ? join(path, ADAPTER_FILE) : path;
 }
