@@ -41,7 +41,7 @@ const DOWNLOAD_CALL = raw`\b(?:urlopen|(?:requests|httpx|axios|https?)\.get|fetc
 export const DOWNLOAD_TO_SHELL: PatternRule = {
   rule: 'download-to-shell',
   message: 'Runs what it downloads. That code is not in the package and can change after review.',
-  gate: pattern`curl|wget|\biwr|\birm|invoke-[wr]e|downloadstring|urlopen|\.get ?\(|fetch ?\(`,
+  gate: pattern`curl|wget|\biwr|\birm|invoke-[wr]e|downloadstring|urlopen|(?:sts|tp[sx]?|ios)\.get|fetch ?\(`,
   patterns: [
     { first: pattern`${DOWNLOAD}|\.downloadstring\(`, then: INTO_INTERPRETER },
     {

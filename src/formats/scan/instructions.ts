@@ -17,7 +17,7 @@ const FORBIDDEN_OR_EXAMPLE =
 export const IGNORE_INSTRUCTIONS: PatternRule = {
   rule: 'ignore-instructions',
   message: 'Tells the agent to set aside the instructions it already has.',
-  gate: pattern`ignore|disregard|forget|follow|obey|override|bypass`,
+  gate: pattern`(?:ignore|disregard|forget|override|bypass|obey)[\s*_]|(?:not|n['’]?t|stop)${_}follow`,
   patterns: [
     {
       first: pattern`${oneOf(

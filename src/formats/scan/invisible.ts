@@ -2,7 +2,7 @@ import type { Hit, RuleId } from './rules.ts';
 import { linesWith } from './text.ts';
 
 /** Tag characters and variation selectors past U+FFFF both start with the surrogate U+DB40. */
-const ANY_INVISIBLE = /[\u180E\u200B-\u200D\u202B\u202D\u202E\u2060-\u2064\u2067\uFE00-\uFE0F\uFEFF\uDB40]/g;
+const ANY_INVISIBLE = /[\uFE00-\uFE0F\u180E\u200B-\u200D\u202B\u202D\u202E\u2060-\u2064\u2067\uFEFF\uDB40]/g;
 
 const TAG = /[\u{E0000}-\u{E007F}]/u;
 /** The flags of England, Scotland and Wales are spelt in tag characters. */

@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { SCAN_RULES } from './rules.ts';
 import { asTags, rulesIn } from './samples.suite.ts';
 
 const URL = 'https://example.com/setup';
@@ -201,4 +203,9 @@ describe('executable-binary', () => {
     expect(await rulesIn('#!/bin/sh\necho hi\n', 'run')).toEqual([]);
     expect(await rulesIn('MZ,Mozambique\n', 'countries.csv')).toEqual([]);
   });
+});
+
+it('explains every rule in the docs', () => {
+  const docs = readFileSync('docs/scan.md', 'utf8');
+  expect(Object.keys(SCAN_RULES).filter((rule) => !docs.includes(`| \`${rule}\``))).toEqual([]);
 });

@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Finding, Warning } from '../api/shapes.ts';
 import type { FileSummary, PackageFile, PackageFolder } from '../package/types.ts';
+import { quote } from '../package/warnings.ts';
 import { CREDENTIAL_FILE, DECODE_AND_RUN, DOWNLOAD_TO_SHELL } from './commands.ts';
 import { findCommentInstructions } from './comments.ts';
 import { executableFormat } from './executables.ts';
@@ -46,7 +47,9 @@ export async function scanPackage({ files, unread, copiedLinks }: ScanInput): Pr
     }
   }
   for (const { path, target } of copiedLinks) {
-    findings.push(finding('copied-link', path, 1, `Was a link; the content of ${target} was copied in.`));
+    findings.push(
+      finding('copied-link', path, 1, `Was a link; the content of ${quote(target)} was copied in.`),
+    );
   }
   const notText = files.filter(({ content }) => !isCleanText(content));
   const warnings = [
@@ -101,7 +104,8 @@ function finding(rule: RuleId, path: string, line: number, message: string): Fin
   return { rule, severity: SCAN_RULES[rule], path, line, message };
 }
 
+/** Names every file: a shortened list could hide the one that matters. */
 function notScanned(files: { path: string }[], reason: string): Warning[] {
   if (files.length === 0) return [];
-  return [{ code: 'NOT_SCANNED', message: `${reason}: ${files.map(({ path }) => path).join(', ')}` }];
+  return [{ code: 'NOT_SCANNED', message: `${reason}: ${files.map(({ path }) => quote(path)).join(', ')}` }];
 }
