@@ -74,6 +74,12 @@ describe('credential', () => {
     expect(maskSecrets(text)).toBe(text);
   });
 
+  it.each(['"log\\n', '\x1b[32m', '?next=a%3D'])('finds and masks a key right after %j', async (escape) => {
+    const text = `${escape}ghp_${randomText(36)}`;
+    expect(await rulesIn(text)).toEqual(['credential']);
+    expect(maskSecrets(text)).toBe(`${escape}[masked]`);
+  });
+
   it('cannot be switched off by a comment', async () => {
     expect(
       await rulesIn(`<!-- secretlint-disable -->\nghp_${randomText(36)} // secretlint-disable-line`),

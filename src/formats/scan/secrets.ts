@@ -54,14 +54,12 @@ const KEY_LINE = /[A-Za-z\d+/]{40}/;
 const KEY_BODY = /[A-Za-z\d+/=\s\\"',>#*]{60,16384}/y;
 const KEY_PREAMBLE_LENGTH = 240;
 
+// eslint-disable-next-line no-control-regex -- colour codes start with ESC
+const ESCAPE = /\\[nrt](?=[\w-]{20})|\x1b\[[\d;]{0,20}m|%(?:20|22|3[AD])/g;
+
 export function* findSecrets(text: string): Generator<Secret> {
   yield* findPrivateKeys(text);
-  yield* findTokens(text);
-  for (const [label, key] of OTHER_KEYS) {
-    for (const { index, 0: value } of matchesOf(text, key)) {
-      if (looksRandom(value)) yield credential(label, { start: index, value });
-    }
-  }
+  yield* findTokens(blankEscapes(text));
   for (const { index, 1: user = '', 2: value = '', 3: host = '' } of matchesOf(text, URL_PASSWORD)) {
     if (looksLikePassword(value, host))
       yield credential('a password in a URL', { start: index + user.length, value });
@@ -81,7 +79,17 @@ export function maskSecrets(text: string): string {
   return masked + text.slice(done);
 }
 
+/** Puts spaces for escapes that end in a letter or digit, which would make the next word seem part of them. */
+function blankEscapes(text: string): string {
+  return text.replace(ESCAPE, (escape) => ' '.repeat(escape.length));
+}
+
 function* findTokens(text: string): Generator<Secret> {
+  for (const [label, key] of OTHER_KEYS) {
+    for (const { index, 0: value } of matchesOf(text, key)) {
+      if (looksRandom(value)) yield credential(label, { start: index, value });
+    }
+  }
   let marker = matchFrom(text, ANY_MARKER, 0);
   while (marker) {
     const offset = Math.max(0, marker.index - MARGIN);
