@@ -46,7 +46,7 @@ async function explainFailedCall(adapter: AdapterProcess, error: Error): Promise
   throw adapter.failure(
     ending
       ? `${ending} before it answered Info`
-      : `did not answer Info: ${error.message.replace(/[. ]*Resolution note: *$/, '')}`,
+      : `did not answer Info: ${error.message.replace(/\.? Resolution note: $/, '')}`,
   );
 }
 

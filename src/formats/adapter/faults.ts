@@ -12,11 +12,17 @@ export interface ManifestFault {
 /** Keys and list indexes, from the top of the manifest down. */
 export type FieldPath = readonly (string | number)[];
 
+/** A key is repeated in the path of every fault below it. */
+const MAX_KEY_IN_PATH = 200;
+
 export function formatPath(path: FieldPath): string {
-  const steps = path.map((step) =>
-    typeof step === 'string' && /^[^.[\]]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`,
-  );
-  return steps.join('').replace(/^\./, '');
+  return path.map(formatStep).join('').replace(/^\./, '');
+}
+
+function formatStep(step: string | number): string {
+  if (typeof step === 'number') return `[${step}]`;
+  const key = step.length > MAX_KEY_IN_PATH ? `${step.slice(0, MAX_KEY_IN_PATH)}…` : step;
+  return /^[^.[\]\p{Cc}]+$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
 }
 
 export function formatFault({ line, message }: ManifestFault): string {

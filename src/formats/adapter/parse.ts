@@ -6,7 +6,8 @@ import { SOURCE_LINES, validateManifest, type ValidateOptions, type Validation }
 import { decodeTree } from './yaml/decode.ts';
 import { readTree, YamlSyntaxError } from './yaml/tree.ts';
 
-export const MAX_MANIFEST_BYTES = 1024 * 1024;
+/** Parsing dense YAML takes about a thousand times its size in memory. */
+export const MAX_MANIFEST_BYTES = 256 * 1024;
 
 export type ManifestText = string | Uint8Array;
 export type ManifestStream = AsyncIterable<ManifestText>;

@@ -20,6 +20,7 @@ export interface Decoded<Value> {
   lines: Map<string, number>;
 }
 
+const MAX_ALIASED_CHARACTERS = 1024 * 1024;
 const TEXT = z.string();
 
 export function decodeTree<Schema extends z.ZodObject>(
@@ -37,6 +38,7 @@ class Decoder {
   private readonly expanding = new Set<YamlNode>();
   private visits = 0;
   private aliasedVisits = 0;
+  private aliasedCharacters = 0;
 
   /** Undefined for null, and for a value of the wrong type. */
   decode(node: YamlNode, shape: Shape, path: FieldPath): unknown {
@@ -51,13 +53,21 @@ class Decoder {
     });
   }
 
-  /** Steps through an alias. A few nested aliases can stand for billions of nodes, so they are counted. */
-  private follow<Result>(node: YamlNode, read: (target: ValueNode) => Result): Result {
+  /** A few nested aliases can stand for billions of nodes, and many flat ones for gigabytes of text. */
+  private count(node: YamlNode): void {
     this.visits += 1;
-    if (this.expanding.size > 0) this.aliasedVisits += 1;
-    if (this.visits > 1000 && this.aliasedVisits / this.visits > allowedAliasShare(this.visits)) {
+    if (this.expanding.size === 0) return;
+    this.aliasedVisits += 1;
+    if (node.kind === 'scalar') this.aliasedCharacters += node.text.length;
+    const tooMany = this.visits > 1000 && this.aliasedVisits / this.visits > allowedAliasShare(this.visits);
+    if (tooMany || this.aliasedCharacters > MAX_ALIASED_CHARACTERS) {
       throw new YamlSyntaxError('aliases expand to too much', node.line);
     }
+  }
+
+  /** Steps through an alias. */
+  private follow<Result>(node: YamlNode, read: (target: ValueNode) => Result): Result {
+    this.count(node);
     if (node.kind !== 'alias') return read(node);
     if (this.expanding.has(node)) throw new YamlSyntaxError(`&${node.text} contains itself`, node.line);
     this.expanding.add(node);
@@ -122,12 +132,13 @@ class Decoder {
     let merged: YamlNode | undefined;
     for (const [keyNode, value] of node.pairs) {
       const key = this.follow(keyNode, (target) => this.key(target, path));
-      if (key === undefined) continue;
-      if (own.has(key)) this.fault(keyNode, [...path, key], 'is given twice', null);
+      // A null key is skipped, but it too may stand only once.
+      const spelling = key ?? (keyNode.kind === 'scalar' ? keyNode.text : '');
+      if (own.has(spelling)) this.fault(keyNode, [...path, spelling], 'is given twice', null);
       else if (isMergeKey(keyNode)) merged = value;
-      else if (!taken.has(key)) entries.push([key, read(key, value)]);
-      own.add(key);
-      taken.add(key);
+      else if (key !== undefined && !taken.has(key)) entries.push([key, read(key, value)]);
+      own.add(spelling);
+      taken.add(spelling);
     }
     const sources = merged?.kind === 'sequence' ? merged.items : merged ? [merged] : [];
     return entries.concat(sources.flatMap((source) => this.merge(source, path, taken, read)));

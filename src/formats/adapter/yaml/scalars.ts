@@ -19,7 +19,7 @@ const OLD_FALSE = /^(n|N|no|No|NO|off|Off|OFF)$/;
 const FITS_TAG = new Map<string, (value: ScalarValue, text: string) => boolean>([
   ['!!null', (value) => value === null],
   ['!!bool', (value) => typeof value === 'boolean'],
-  ['!!int', (value, text) => typeof value === 'number' && (INTEGER.test(text) || /^[-+\d_]+$/.test(text))],
+  ['!!int', (value, text) => typeof value === 'number' && /^[-+]?(0x.*|[^.e]*)$/i.test(text)],
   ['!!float', (value) => typeof value === 'number'],
   ['!!timestamp', (_, text) => TIMESTAMP.test(text)],
 ]);

@@ -1,5 +1,6 @@
 /** YAML syntax: from text to a tree in which every scalar is still as typed. */
 import { Composer, isAlias, isMap, isSeq, LineCounter, Parser, type ParsedNode, type YAMLError } from 'yaml';
+import { findDialectFault } from './dialect.ts';
 
 export interface ScalarNode {
   kind: 'scalar';
@@ -31,11 +32,11 @@ export class YamlSyntaxError extends Error {
   }
 }
 
-const NOT_PRINTABLE = /[^\t\n\r -~\u0085\u00a0-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
+const NOT_PRINTABLE = /[^\t\n\r -~\u00a0-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
 
 /** Reads the first document. Criteria never looks at a later one. */
 export function readTree(source: string): YamlNode {
-  const text = source.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+  const text = source.replace(/^\ufeff/, '').replace(/\r\n?|\u0085/g, '\n');
   refuseControlCharacters(text);
   const lines = new LineCounter();
   const lineAt = (offset: number): number => Math.max(1, lines.linePos(offset).line);
@@ -44,8 +45,10 @@ export function readTree(source: string): YamlNode {
     tokens,
     true,
   );
-  const error = document?.errors[0];
+  const error = document?.errors.find((found) => !isTolerated(found));
   if (error) throw new YamlSyntaxError(explain(error), lineAt(error.pos[0]));
+  const fault = findDialectFault(text);
+  if (fault) throw new YamlSyntaxError(fault.message, lineAt(fault.offset));
   return convert(document?.contents ?? null, { anchors: new Map(), lineAt }, 1);
 }
 
@@ -57,10 +60,20 @@ function refuseControlCharacters(text: string): void {
   throw new YamlSyntaxError(`the character U+${code} is not allowed`, line);
 }
 
+/** Criteria takes `"text"#note` for a value and a comment, and so does our parser after it has complained. */
+function isTolerated({ message }: YAMLError): boolean {
+  return message.startsWith('Comments must be separated');
+}
+
 function explain({ code, message }: YAMLError): string {
   if (code === 'BLOCK_AS_IMPLICIT_KEY')
     return 'a value that holds ": " needs quotes, or the next line is indented too far';
+  if (code === 'MULTILINE_IMPLICIT_KEY') {
+    return 'expected "key: value" with an ordinary space after the colon, and no ``` fence or other text';
+  }
   if (code === 'BAD_ALIAS') return `${message} (a value that starts with * or & needs quotes)`;
+  if (message.startsWith('Missing closing'))
+    return `${message}, or a further line of the text is not indented`;
   return message;
 }
 

@@ -1,0 +1,154 @@
+/**
+ * Criteria's YAML reader descends from libyaml, and refuses some text that YAML 1.2 allows. We refuse it
+ * too, or we would publish a manifest that no host can load.
+ */
+import { CST, Lexer } from 'yaml';
+
+const MAX_KEY_LENGTH = 1024;
+const BEFORE_DOCUMENT: Token['type'][] = ['space', 'newline', 'comment', 'directive-line'];
+const TAB_FAULT = 'a tab stands where only spaces may';
+
+interface Token {
+  type: CST.TokenType | 'plain' | 'block-body' | null;
+  source: string;
+  offset: number;
+  column: number;
+  inFlow: boolean;
+}
+
+export interface DialectFault {
+  message: string;
+  offset: number;
+}
+
+/** What has been seen before the current token. */
+interface Context {
+  /** The last token other than spaces and line breaks. */
+  previous?: Token;
+  /** The column of the innermost block key or `-`. */
+  indent: number;
+  /** How many `?` still wait for their `:`. */
+  openKeys: number;
+}
+
+/** The first such text in the first document, which is well-formed YAML 1.2. */
+export function findDialectFault(text: string): DialectFault | undefined {
+  const context: Context = { indent: -1, openKeys: 0 };
+  let begun = false;
+  for (const token of tokensOf(text)) {
+    if (token.type === 'doc-end' || (token.type === 'doc-start' && begun)) break;
+    begun ||= !BEFORE_DOCUMENT.includes(token.type);
+    const message = faultIn(token, context, text);
+    if (message) return { message, offset: token.offset };
+    advance(context, token);
+  }
+  return undefined;
+}
+
+function* tokensOf(text: string): Generator<Token> {
+  let [offset, lineStart, flowDepth, inBlockScalar, scalarIsNext] = [0, 0, 0, false, false];
+  for (const source of new Lexer().lex(text)) {
+    const type: Token['type'] = scalarIsNext
+      ? inBlockScalar
+        ? 'block-body'
+        : 'plain'
+      : CST.tokenType(source);
+    scalarIsNext = type === 'scalar';
+    if (scalarIsNext || type === 'doc-mode') continue;
+    if (type === 'block-scalar-header' || type === 'block-body') inBlockScalar = !inBlockScalar;
+    if (type === 'flow-map-start' || type === 'flow-seq-start') flowDepth += 1;
+    if (source) yield { type, source, offset, column: offset - lineStart, inFlow: flowDepth > 0 };
+    if (type === 'flow-map-end' || type === 'flow-seq-end') flowDepth -= 1;
+    if (source.includes('\n')) lineStart = offset + source.lastIndexOf('\n') + 1;
+    offset += source.length;
+  }
+}
+
+function advance(context: Context, token: Token): void {
+  const { type, inFlow, column } = token;
+  if (type === 'explicit-key-ind') context.openKeys += 1;
+  if (type === 'map-value-ind' && context.openKeys > 0) context.openKeys -= 1;
+  if (type === 'seq-item-ind' && !inFlow) context.indent = column;
+  if (type === 'map-value-ind' && !inFlow) context.indent = Math.min(column, context.previous?.column ?? 0);
+  if (type !== 'space' && type !== 'newline') context.previous = token;
+}
+
+function faultIn(token: Token, context: Context, text: string): string | undefined {
+  const { type, source } = token;
+  if (type === 'double-quoted-scalar') return escapeFault(source);
+  if (type !== 'single-quoted-scalar' && /[\u2028\u2029]/.test(source)) {
+    return 'the separators U+2028 and U+2029 need quotes around them';
+  }
+  switch (type) {
+    case 'byte-order-mark':
+      return 'there is a second byte order mark';
+    case 'directive-line':
+      return /^%(TAG\s|YAML\s+1\.1\b)/.test(source)
+        ? undefined
+        : `the directive ${source} is not supported: remove it`;
+    case 'anchor':
+      return /^&[\w-]+$/.test(source) ? undefined : `${source} may hold only ASCII letters, digits, - and _`;
+    case 'tag':
+      return source.includes('#') ? `the tag ${source} may not hold #` : undefined;
+    case 'block-body':
+      return /^[ \n]*\t/.test(source) && !/^[|>][-+]?\d/.test(context.previous?.source ?? '')
+        ? TAB_FAULT
+        : undefined;
+    case 'space':
+      return isMisplacedTab(token, context, text) ? TAB_FAULT : undefined;
+    case 'plain':
+      return plainFault(token, context);
+    case 'map-value-ind':
+      return keyFault(token, context, text);
+    default:
+      return undefined;
+  }
+}
+
+function escapeFault(quoted: string): string | undefined {
+  for (const [escape] of quoted.matchAll(/\\(?:u....|U.{8}|.)/gs)) {
+    if (escape === '\\/') return 'the escape \\/ is not supported: write /';
+    if (/^\\(u|U0000)[dD][89a-fA-F]/.test(escape)) {
+      return `the escape ${escape} is half of a surrogate pair: write the character itself`;
+    }
+  }
+  return undefined;
+}
+
+function plainFault({ source, inFlow }: Token, { indent }: Context): string | undefined {
+  if (inFlow && /^:|\?/.test(source))
+    return 'inside [] or {}, a value that holds ? or starts with : needs quotes';
+  const indentsWithTab = [...source.matchAll(/\n( *)\t/g)].some(([, spaces = '']) => spaces.length <= indent);
+  return indentsWithTab ? TAB_FAULT : undefined;
+}
+
+/** A tab may separate two things on a line. It may not start a line, even a blank one, or follow `-`. */
+function isMisplacedTab(
+  { source, offset, column, inFlow }: Token,
+  { previous, indent }: Context,
+  text: string,
+): boolean {
+  const tab = source.indexOf('\t');
+  if (tab < 0) return false;
+  const beforeComment = text[offset + source.length] === '#';
+  const lineStart = offset - column;
+  if (previous && previous.offset + previous.source.length > lineStart)
+    return (
+      !inFlow &&
+      (previous?.type === 'seq-item-ind' || (previous?.type === 'explicit-key-ind' && !beforeComment))
+    );
+  if (previous?.type === 'plain') return column + tab <= indent;
+  return !inFlow && !(previous?.type === 'comment' && beforeComment);
+}
+
+function keyFault(colon: Token, { previous: key, openKeys }: Context, text: string): string | undefined {
+  if (openKeys > 0) return undefined;
+  const next = text.charAt(colon.offset + 1);
+  if (key?.type === 'plain' && (next === '[' || next === '{'))
+    return `a space must follow the colon after ${key.source}`;
+  const distance = colon.offset - (key?.offset ?? -1);
+  if (distance > colon.column || (/^[-:,[{]$/.test(key?.source ?? '') && key?.type !== 'plain')) {
+    return 'a colon must have its whole key before it, on the same line';
+  }
+  return distance > MAX_KEY_LENGTH ? `a key is longer than ${MAX_KEY_LENGTH} characters` : undefined;
+}
