@@ -177,6 +177,12 @@ describe('mappings', () => {
   });
 });
 
+it('reads brackets and quotes whose further lines are not indented, and keeps the line numbers', () => {
+  const text = `${MINIMAL}description: "high\nand low"\ncapabilities: [\na, # first\n'b\nc'\n]\nsecrets: [{}]`;
+  expect(parseManifest(text)).toMatchObject({ description: 'high and low', capabilities: ['a', 'b c'] });
+  expect(firstFault(text)).toMatchObject({ field: 'secrets[0].name', line: 16 });
+});
+
 describe('YAML 1.2 that Criteria cannot read', () => {
   it.each([
     ['description: "a\\/b"', 'write /'],
@@ -188,6 +194,7 @@ describe('YAML 1.2 that Criteria cannot read', () => {
     ['input_schema: {fields:{}}', 'a space must follow'],
     ['x: {"a"\n  : 1}', 'same line'],
     [': 1', 'same line'],
+    ['capabilities: [a]:', 'colon follows'],
     [`x: {"${'k'.repeat(1100)}": 1}`, 'longer than'],
     ['x: &a.b 1', 'ASCII letters'],
     ['\t\n', 'tab'],

@@ -2,19 +2,11 @@
  * Criteria's YAML reader descends from libyaml, and refuses some text that YAML 1.2 allows. We refuse it
  * too, or we would publish a manifest that no host can load.
  */
-import { CST, Lexer } from 'yaml';
+import { tokensOf, type Token } from './tokens.ts';
 
 const MAX_KEY_LENGTH = 1024;
 const BEFORE_DOCUMENT: Token['type'][] = ['space', 'newline', 'comment', 'directive-line'];
 const TAB_FAULT = 'a tab stands where only spaces may';
-
-interface Token {
-  type: CST.TokenType | 'plain' | 'block-body' | null;
-  source: string;
-  offset: number;
-  column: number;
-  inFlow: boolean;
-}
 
 export interface DialectFault {
   message: string;
@@ -29,11 +21,13 @@ interface Context {
   indent: number;
   /** How many `?` still wait for their `:`. */
   openKeys: number;
+  /** The offset of the last colon after a block key. */
+  lastColon: number;
 }
 
 /** The first such text in the first document, which is well-formed YAML 1.2. */
 export function findDialectFault(text: string): DialectFault | undefined {
-  const context: Context = { indent: -1, openKeys: 0 };
+  const context: Context = { indent: -1, openKeys: 0, lastColon: -1 };
   let begun = false;
   for (const token of tokensOf(text)) {
     if (token.type === 'doc-end' || (token.type === 'doc-start' && begun)) break;
@@ -45,31 +39,14 @@ export function findDialectFault(text: string): DialectFault | undefined {
   return undefined;
 }
 
-function* tokensOf(text: string): Generator<Token> {
-  let [offset, lineStart, flowDepth, inBlockScalar, scalarIsNext] = [0, 0, 0, false, false];
-  for (const source of new Lexer().lex(text)) {
-    const type: Token['type'] = scalarIsNext
-      ? inBlockScalar
-        ? 'block-body'
-        : 'plain'
-      : CST.tokenType(source);
-    scalarIsNext = type === 'scalar';
-    if (scalarIsNext || type === 'doc-mode') continue;
-    if (type === 'block-scalar-header' || type === 'block-body') inBlockScalar = !inBlockScalar;
-    if (type === 'flow-map-start' || type === 'flow-seq-start') flowDepth += 1;
-    if (source) yield { type, source, offset, column: offset - lineStart, inFlow: flowDepth > 0 };
-    if (type === 'flow-map-end' || type === 'flow-seq-end') flowDepth -= 1;
-    if (source.includes('\n')) lineStart = offset + source.lastIndexOf('\n') + 1;
-    offset += source.length;
-  }
-}
-
 function advance(context: Context, token: Token): void {
-  const { type, inFlow, column } = token;
+  const { type, flowDepth, column } = token;
+  if (type === 'map-value-ind' && flowDepth === 0 && context.openKeys === 0) context.lastColon = token.offset;
   if (type === 'explicit-key-ind') context.openKeys += 1;
   if (type === 'map-value-ind' && context.openKeys > 0) context.openKeys -= 1;
-  if (type === 'seq-item-ind' && !inFlow) context.indent = column;
-  if (type === 'map-value-ind' && !inFlow) context.indent = Math.min(column, context.previous?.column ?? 0);
+  if (type === 'seq-item-ind' && flowDepth === 0) context.indent = column;
+  if (type === 'map-value-ind' && flowDepth === 0)
+    context.indent = Math.min(column, context.previous?.column ?? 0);
   if (type !== 'space' && type !== 'newline') context.previous = token;
 }
 
@@ -115,8 +92,8 @@ function escapeFault(quoted: string): string | undefined {
   return undefined;
 }
 
-function plainFault({ source, inFlow }: Token, { indent }: Context): string | undefined {
-  if (inFlow && /^:|\?/.test(source))
+function plainFault({ source, flowDepth }: Token, { indent }: Context): string | undefined {
+  if (flowDepth > 0 && /^:|\?/.test(source))
     return 'inside [] or {}, a value that holds ? or starts with : needs quotes';
   const indentsWithTab = [...source.matchAll(/\n( *)\t/g)].some(([, spaces = '']) => spaces.length <= indent);
   return indentsWithTab ? TAB_FAULT : undefined;
@@ -124,7 +101,7 @@ function plainFault({ source, inFlow }: Token, { indent }: Context): string | un
 
 /** A tab may separate two things on a line. It may not start a line, even a blank one, or follow `-`. */
 function isMisplacedTab(
-  { source, offset, column, inFlow }: Token,
+  { source, offset, column, flowDepth }: Token,
   { previous, indent }: Context,
   text: string,
 ): boolean {
@@ -134,15 +111,20 @@ function isMisplacedTab(
   const lineStart = offset - column;
   if (previous && previous.offset + previous.source.length > lineStart)
     return (
-      !inFlow &&
+      flowDepth === 0 &&
       (previous?.type === 'seq-item-ind' || (previous?.type === 'explicit-key-ind' && !beforeComment))
     );
   if (previous?.type === 'plain') return column + tab <= indent;
-  return !inFlow && !(previous?.type === 'comment' && beforeComment);
+  return flowDepth === 0 && !(previous?.type === 'comment' && beforeComment);
 }
 
-function keyFault(colon: Token, { previous: key, openKeys }: Context, text: string): string | undefined {
+function keyFault(
+  colon: Token,
+  { previous: key, openKeys, lastColon }: Context,
+  text: string,
+): string | undefined {
   if (openKeys > 0) return undefined;
+  if (colon.flowDepth === 0 && lastColon >= colon.offset - colon.column) return 'a colon follows the value';
   const next = text.charAt(colon.offset + 1);
   if (key?.type === 'plain' && (next === '[' || next === '{'))
     return `a space must follow the colon after ${key.source}`;

@@ -1,5 +1,6 @@
 /** YAML syntax: from text to a tree in which every scalar is still as typed. */
 import { Composer, isAlias, isMap, isSeq, LineCounter, Parser, type ParsedNode, type YAMLError } from 'yaml';
+import { indentContinuations } from './continuations.ts';
 import { findDialectFault } from './dialect.ts';
 
 export interface ScalarNode {
@@ -36,7 +37,7 @@ const NOT_PRINTABLE = /[^\t\n\r -~\u00a0-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}
 
 /** Reads the first document. Criteria never looks at a later one. */
 export function readTree(source: string): YamlNode {
-  const text = source.replace(/^\ufeff/, '').replace(/\r\n?|\u0085/g, '\n');
+  const text = indentContinuations(source.replace(/^\ufeff/, '').replace(/\r\n?|\u0085/g, '\n'));
   refuseControlCharacters(text);
   const lines = new LineCounter();
   const lineAt = (offset: number): number => Math.max(1, lines.linePos(offset).line);
@@ -72,8 +73,6 @@ function explain({ code, message }: YAMLError): string {
     return 'expected "key: value" with an ordinary space after the colon, and no ``` fence or other text';
   }
   if (code === 'BAD_ALIAS') return `${message} (a value that starts with * or & needs quotes)`;
-  if (message.startsWith('Missing closing'))
-    return `${message}, or a further line of the text is not indented`;
   return message;
 }
 
