@@ -40,7 +40,11 @@ export class BlobReader implements ContentReader {
   }
 
   async *stream(id: string): AsyncGenerator<Uint8Array> {
-    if (!this.#largeBlobs.has(id)) return yield await this.read(id);
+    if (this.#largeBlobs.has(id)) yield* this.#streamLarge(id);
+    else yield await this.read(id);
+  }
+
+  async *#streamLarge(id: string): AsyncGenerator<Uint8Array> {
     const git = this.#start(['blob', id]);
     try {
       yield* git.stdout as AsyncIterable<Buffer>;
@@ -70,7 +74,7 @@ export class BlobReader implements ContentReader {
 class Batch {
   readonly #git: GitProcess;
   /** In the order asked. */
-  readonly #waiting = new Set<Request>();
+  readonly #waiting: Request[] = [];
   readonly #watchdog: NodeJS.Timeout;
   #failure: Error | undefined;
   #header = '';
@@ -79,7 +83,7 @@ class Batch {
 
   constructor(git: GitProcess) {
     this.#git = git;
-    this.#watchdog = setTimeout(() => this.#waiting.size > 0 && git.kill(), SILENCE_TIMEOUT_MS).unref();
+    this.#watchdog = setTimeout(() => this.#waiting.length > 0 && git.kill(), SILENCE_TIMEOUT_MS).unref();
     git.stdout.on('data', (chunk: Buffer) => this.#receive(chunk));
     git.ended.then(
       ({ code }) => this.#fail(failureOf(code)),
@@ -90,7 +94,7 @@ class Batch {
   read(id: string): Promise<Uint8Array> {
     if (this.#failure) return Promise.reject(this.#failure);
     return new Promise((resolve, reject) => {
-      this.#waiting.add({ resolve, reject });
+      this.#waiting.push({ resolve, reject });
       this.#watchdog.refresh();
       this.#git.stdin.write(`${id}\n`);
     });
@@ -124,8 +128,7 @@ class Batch {
       this.#received += copied;
       return copied;
     }
-    const [request] = this.#waiting;
-    if (request && this.#waiting.delete(request)) request.resolve(content);
+    this.#waiting.shift()?.resolve(content);
     this.#content = undefined;
     return '\n'.length;
   }
@@ -134,8 +137,7 @@ class Batch {
     this.#failure ??= error;
     clearTimeout(this.#watchdog);
     this.#git.kill();
-    for (const request of this.#waiting) request.reject(this.#failure);
-    this.#waiting.clear();
+    for (const request of this.#waiting.splice(0)) request.reject(this.#failure);
   }
 }
 

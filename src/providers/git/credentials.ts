@@ -29,13 +29,19 @@ export function normaliseCredential(given: GitCredential): Credential {
 }
 
 function sshCredential(text: string, knownHosts: string): Credential {
+  const key = PRIVATE_KEY.exec(text)?.[0];
+  if (key === undefined) {
+    throw new RegistryError('INVALID_MANIFEST', "The credential's SSH key is not a private key.", {
+      hint: 'Give the whole file in OpenSSH or PEM format: id_ed25519, not id_ed25519.pub.',
+    });
+  }
   if (knownHosts === '') {
     throw new RegistryError('INVALID_MANIFEST', "The credential is an SSH key without the host's key.", {
       hint: 'Add `knownHosts` (--known-hosts). `ssh-keyscan HOST` prints the lines; check their fingerprints.',
     });
   }
   // ssh refuses a key whose last line has no end.
-  return { sshKey: `${PRIVATE_KEY.exec(text)?.[0] ?? text}\n`, knownHosts: `${knownHosts}\n` };
+  return { sshKey: `${key}\n`, knownHosts: `${knownHosts}\n` };
 }
 
 function cleanLines(text: string): string {

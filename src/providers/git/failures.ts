@@ -65,7 +65,7 @@ export function explainFailure(
     return hasCredential
       ? unavailable(
           `${host} refused the credential for ${url}.`,
-          'Check that it has not expired and may read this repository.',
+          `Check that it ${transport === 'ssh' ? 'has no passphrase' : 'has not expired'} and may read this repository.`,
         )
       : unavailable(
           `${host} asks for a credential for ${url}: the repository is private, or does not exist.`,

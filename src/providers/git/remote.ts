@@ -14,7 +14,10 @@ const MAX_REF_LIST_BYTES = 32 * 1024 * 1024;
 /** `printf` is built into the shell, so the token is no process's argument. */
 const TOKEN_HELPER = `!answer() { printf 'username=%s\\npassword=%s\\n' "$SKILLREG_USERNAME" "$SKILLREG_TOKEN"; }; answer`;
 
-/** ssh reads a key only from a file. The shell writes and removes it, so it goes even if the server is killed. */
+/**
+ * ssh reads a key only from a file. The shell writes it, and it is removed once ssh has signed in or given up,
+ * even if the server is killed meanwhile.
+ */
 const SSH_COMMAND = [
   'cd "$SKILLREG_SSH_FOLDER" || exit; trap "rm -f key" EXIT; umask 077; printf %s "$SKILLREG_SSH_KEY" > key;',
   'ssh -F /dev/null',
@@ -28,6 +31,8 @@ const SSH_COMMAND = [
     'UserKnownHostsFile=known_hosts',
     'GlobalKnownHostsFile=/dev/null',
     'UpdateHostKeys=no',
+    'PermitLocalCommand=yes',
+    '"LocalCommand=rm -f key"',
     'ConnectTimeout=15',
     'ServerAliveInterval=20',
   ].map((option) => `-o ${option}`),

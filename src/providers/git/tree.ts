@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { posix } from 'node:path';
 import { enforceLimit, type Limits } from '../../formats/limits.ts';
+import { parentOf } from '../../formats/package/paths.ts';
 import type { PackageFolder, TreeEntry } from '../../formats/package/types.ts';
+import { quote } from '../../formats/package/warnings.ts';
 import { MirrorDamaged, unavailable } from './failures.ts';
 import { runGit } from './process.ts';
 
@@ -88,14 +89,14 @@ function escapeBytes(path: Buffer): string {
 export function blockUndecodable(folders: PackageFolder[], undecodable: string[]): PackageFolder[] {
   const firstUnder = new Map<string, string>();
   for (const path of undecodable) {
-    for (let folder = posix.dirname(path); !firstUnder.has(folder); folder = posix.dirname(folder)) {
+    for (let folder = parentOf(path); !firstUnder.has(folder); folder = parentOf(folder)) {
       firstUnder.set(folder, path);
     }
   }
   return folders.map((folder) => {
     const path = firstUnder.get(folder.path);
     if (path === undefined) return folder;
-    const message = `The path ${JSON.stringify(path).replaceAll('\\\\x', '\\x')} is not UTF-8.`;
+    const message = `The path ${quote(path)} is not UTF-8.`;
     return {
       ...folder,
       files: [],

@@ -1,5 +1,6 @@
-// Which definitions a source may read. Ids and names go to the database in pages, since a source can have 10,000.
+// Which definitions a source may read. Ids and names go to the database in batches, since a source can have 10,000.
 import { randomUUID } from 'node:crypto';
+import { inBatches } from '../../backends/batches.ts';
 import type { Sql } from '../../backends/database/database.ts';
 import type { HubSourceConfig } from '../../formats/api/record-inputs.ts';
 import { exportsTo, UNOWNED } from '../grants.ts';
@@ -11,15 +12,10 @@ type Named = Pick<Definition, 'id' | 'name' | 'namespace'>;
 /** Definition ids by the key of their item. */
 export type Exports = Map<string, number>;
 
-const PAGE_SIZE = 500;
 /** Ends the key of a definition without a namespace, where the source also has one of that name with a namespace. */
 const UNOWNED_SUFFIX = ' (no namespace)';
 /** In the `state` table. Its value changes whenever a definition may have lost its grant. */
 const GRANT_STAMP = 'hubGrantStamp';
-
-export function* inPages<T>(values: readonly T[], size = PAGE_SIZE): Generator<T[]> {
-  for (let start = 0; start < values.length; start += size) yield values.slice(start, start + size);
-}
 
 export function notGranted(definition: number | string, scope: ExportScope): ExportNotGranted {
   return new ExportNotGranted(`Definition ${definition} does not export to ${scope.namespace}.`);
@@ -47,8 +43,8 @@ export async function findExportsByKey(
   );
   const named = config.skillDefinitionIds && new Set(config.skillDefinitionIds);
   const rows: Named[] = [];
-  for (const page of inPages([...names]))
-    rows.push(...(await granted(sql, scope).where('name', 'in', page).execute()));
+  for (const batch of inBatches([...names]))
+    rows.push(...(await granted(sql, scope).where('name', 'in', batch).execute()));
   const found = byKey(rows.filter(({ id }) => named?.has(id) ?? true));
   return new Map(
     keys.map((key) => {
@@ -61,8 +57,8 @@ export async function findExportsByKey(
 
 export async function requireGranted(sql: Sql, ids: number[], scope: ExportScope): Promise<Named[]> {
   const rows: Named[] = [];
-  for (const page of inPages(ids))
-    rows.push(...(await granted(sql, scope).where('id', 'in', page).execute()));
+  for (const batch of inBatches(ids))
+    rows.push(...(await granted(sql, scope).where('id', 'in', batch).execute()));
   const found = new Set(rows.map(({ id }) => id));
   const refused = ids.find((id) => !found.has(id));
   if (refused !== undefined) throw notGranted(refused, scope);

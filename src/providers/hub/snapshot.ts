@@ -1,3 +1,4 @@
+import { inBatches } from '../../backends/batches.ts';
 import type { Vault } from '../../backends/blobs/vault-types.ts';
 import type { Database, Sql } from '../../backends/database/database.ts';
 import { RegistryError } from '../../formats/api/errors.ts';
@@ -5,10 +6,11 @@ import { digestOf, sha256Hex } from '../../formats/digest.ts';
 import { enforceLimit, type Limits } from '../../formats/limits.ts';
 import { candidateDigestOf, summarize } from '../../formats/package/files.ts';
 import { findPackageFolders } from '../../formats/package/folders.ts';
+import { compareText, ROOT } from '../../formats/package/paths.ts';
 import type { ContentReader, FileSummary, TreeEntry } from '../../formats/package/types.ts';
 import { exportsTo, presentGrant } from '../grants.ts';
 import type { ExportedFolder, ExportScope, Origin, Snapshot } from '../provider.ts';
-import { inPages, notGranted, readGrantStamp, requireGranted, type Exports } from './exports.ts';
+import { notGranted, readGrantStamp, requireGranted, type Exports } from './exports.ts';
 import { folderNameOf, generateFiles } from './generate.ts';
 import type { Definition } from './records.ts';
 
@@ -22,31 +24,33 @@ export async function openSnapshot(
   find: (sql: Sql) => Promise<Exports>,
 ): Promise<Snapshot> {
   let stamp = await readGrantStamp(database.sql);
-  const exported = [...(await find(database.sql))].sort(([a], [b]) => (a < b ? -1 : 1));
+  const exported = [...(await find(database.sql))].sort(([a], [b]) => compareText(a, b));
   enforceLimit(limits, 'MAX_SOURCE_ITEMS', exported.length, 'The number of definitions in the source');
 
+  // Skills nested in a definition are only its files, so they count as no items.
+  const rootLimits = { ...limits, MAX_SOURCE_ITEMS: Infinity };
   const generatedBy = new Map<string, number>();
   const reader = hubReader(database, vault, generatedBy);
   const folders: ExportedFolder[] = [];
   const contents: [key: string, digest: string][] = [];
-  for (const page of inPages(exported, ROWS_AT_ONCE)) {
+  for (const batch of inBatches(exported, ROWS_AT_ONCE)) {
     const rows = await database.sql
       .selectFrom('skillDefinitions')
       .selectAll()
       .where(
         'id',
         'in',
-        page.map(([, id]) => id),
+        batch.map(([, id]) => id),
       )
       .where(exportsTo(scope))
       .execute();
-    for (const [key, id] of page) {
+    for (const [key, id] of batch) {
       const definition = rows.find((row) => row.id === id);
       if (!definition) throw notGranted(id, scope);
       const files = listFiles(definition);
       if (definition.files === null) for (const { sha256 } of files) generatedBy.set(sha256, id);
       const tree = { name: folderNameOf(definition.name), entries: files.map(toEntry), ...reader };
-      for (const folder of await findPackageFolders(tree, limits, ['.'])) {
+      for (const folder of await findPackageFolders(tree, rootLimits, [ROOT])) {
         folders.push({ key, folder, origin: originOf(definition) });
       }
       contents.push([key, candidateDigestOf(files)]);

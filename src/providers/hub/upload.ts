@@ -4,8 +4,9 @@ import { RegistryError } from '../../formats/api/errors.ts';
 import type { UploadDefinition } from '../../formats/api/record-inputs.ts';
 import type { PackageKind } from '../../formats/api/shapes.ts';
 import { enforceLimit, type Limits } from '../../formats/limits.ts';
-import { assertSafePaths } from '../../formats/package/paths.ts';
+import { ADAPTER_FILE, assertSafePaths, byPath, SKILL_FILE } from '../../formats/package/paths.ts';
 import type { FileSummary } from '../../formats/package/types.ts';
+import { quote } from '../../formats/package/warnings.ts';
 import type { Spool } from './spool.ts';
 
 /** Each file's bytes, in the order of the definition's `files`. */
@@ -38,7 +39,7 @@ export async function receiveUpload(
     for await (const chunk of content) {
       size += chunk.length;
       if (!isBinary) expandedBytes += chunk.length;
-      enforceLimit(limits, fileLimit, size, `The size of ${path}, as far as it was received,`);
+      enforceLimit(limits, fileLimit, size, `The size of ${quote(path)}, as far as it was received,`);
       enforceLimit(
         limits,
         'MAX_EXPANDED_BYTES',
@@ -53,12 +54,12 @@ export async function receiveUpload(
     blobs.set(sha256, { digest: `sha256:${sha256}`, size, content: () => spool.read(start, size) });
   }
   if (files.length < listing.length) throw partsMismatch(listing.length, String(files.length));
-  return { files: files.sort((a, b) => (a.path < b.path ? -1 : 1)), blobs: [...blobs.values()] };
+  return { files: files.sort(byPath), blobs: [...blobs.values()] };
 }
 
 function kindOf(paths: string[]): PackageKind {
-  if (paths.some((path) => path.toLowerCase() === 'skill.md')) return 'skill';
-  if (paths.includes('adapter.yaml')) return 'adapter';
+  if (paths.some((path) => path.toLowerCase() === SKILL_FILE.toLowerCase())) return 'skill';
+  if (paths.includes(ADAPTER_FILE)) return 'adapter';
   throw new RegistryError('INVALID_MANIFEST', 'The upload has no SKILL.md or adapter.yaml at its root.', {
     hint: "Give paths relative to the package's own folder. `skillreg push` does that for each package it finds.",
   });

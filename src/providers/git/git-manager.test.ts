@@ -1,0 +1,302 @@
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { describe, expect, it } from 'vitest';
+import { makeRepository, skillMd, writeFiles } from '../../../test/support/git.ts';
+import { ACME, failureOf, openProviders, readSnapshot } from '../../../test/support/providers.ts';
+import { tempDir } from '../../../test/support/temp.ts';
+import { ExportNotGranted } from '../provider.ts';
+
+const PDF = { 'pdf/SKILL.md': skillMd('pdf') };
+
+async function setUp(files = PDF, options = {}) {
+  const providers = await openProviders();
+  const repository = makeRepository(files, options);
+  const config = await providers.addRepository(repository.url);
+  const folder = join(providers.dataDir, 'mirrors', String(config.repositoryId));
+  return {
+    ...providers,
+    repository,
+    config,
+    folder,
+    mirror: () => join(folder, readdirSync(folder)[0]),
+    latest: (more = {}) => readSnapshot(providers.git.openLatest({ ...config, ...more }, ACME)),
+  };
+}
+
+function rewriteHistory(repository) {
+  repository.git('commit', '--amend', '--message', 'Rewritten');
+  repository.git('reflog', 'expire', '--expire=now', '--all');
+  repository.git('gc', '--prune=now');
+  return repository.git('rev-parse', 'HEAD');
+}
+
+describe.each(['sha1', 'sha256'])('refs of a %s repository', (objectFormat) => {
+  it.each([
+    ['a branch', () => 'old'],
+    ['a tag', () => 'light'],
+    ['an annotated tag', () => 'v1'],
+    ['a full ref name', () => 'refs/reviews/1'],
+    ['a commit id', (id) => id],
+    ['a short commit id in capitals', (id) => id.slice(0, 8).toUpperCase()],
+  ])('may be %s', async (_, refOf) => {
+    const { repository, latest } = await setUp(PDF, { objectFormat });
+    const first = repository.git('rev-parse', 'HEAD');
+    for (const name of ['heads/old', 'tags/light', 'reviews/1'])
+      repository.git('update-ref', `refs/${name}`, first);
+    repository.git('tag', '--annotate', '--message', 'One', 'v1');
+    const second = repository.commit({ 'pdf/new.txt': 'new' });
+
+    expect((await latest()).revision).toBe(second);
+    expect(await latest({ ref: refOf(first) })).toEqual({
+      revision: first,
+      packages: { pdf: { 'SKILL.md': PDF['pdf/SKILL.md'] } },
+    });
+  });
+});
+
+describe('refs', () => {
+  it('refuses a name that is a branch and a different tag', async () => {
+    const { repository, latest } = await setUp();
+    repository.git('tag', 'main');
+    const tip = repository.commit({ 'pdf/new.txt': 'new' });
+    await expect(latest({ ref: 'main' })).rejects.toThrow('both a branch and a tag');
+    expect((await latest({ ref: 'refs/heads/main' })).revision).toBe(tip);
+  });
+
+  it('does not let a branch named after a commit move a pinned source', async () => {
+    const { repository, latest } = await setUp();
+    const pinned = repository.git('rev-parse', 'HEAD');
+    repository.git('update-ref', `refs/heads/${pinned}`, repository.commit({ 'pdf/new.txt': 'new' }));
+    expect((await latest({ ref: pinned })).revision).toBe(pinned);
+  });
+
+  it('takes the only branch when HEAD names one that was never pushed', async () => {
+    const { repository, latest } = await setUp();
+    repository.git('symbolic-ref', 'HEAD', 'refs/heads/master');
+    expect((await latest()).revision).toBe(repository.git('rev-parse', 'main'));
+    repository.git('branch', 'next', 'main');
+    expect((await failureOf(latest())).hint).toContain('main, next');
+  });
+
+  it.each(['nope', 'abcdef12', 'a'.repeat(40), 'main~1', '*'])('says that %s was not found', async (ref) => {
+    const { latest } = await setUp();
+    await expect(latest({ ref })).rejects.toThrow(`The ref ${ref} was not found`);
+  });
+});
+
+describe('repositories', () => {
+  it('reads one that is itself shallow, by branch and by short id', async () => {
+    const { repository, git, addRepository, replica } = await setUp();
+    const revision = repository.commit({ 'pdf/new.txt': 'new' });
+    const clone = join(tempDir(), 'shallow ünï');
+    repository.git('clone', '--depth=1', repository.url, clone);
+    const config = await addRepository(clone);
+    expect(await readSnapshot(git.openLatest(config, ACME))).toMatchObject({ revision });
+    const byId = replica().openLatest({ ...config, ref: revision.slice(0, 7) }, ACME);
+    expect(await readSnapshot(byId)).toMatchObject({ revision });
+  });
+
+  it.runIf(process.getuid() === 0)('reads one that belongs to another user', async () => {
+    const { repository, latest } = await setUp();
+    execFileSync('chown', ['-R', '65534', repository.path]);
+    expect(Object.keys((await latest()).packages)).toEqual(['pdf']);
+  });
+
+  it('hands out the bytes in git, whatever the attributes say', async () => {
+    const { repository, latest } = await setUp({ ...PDF, 'pdf/a.txt': '$Id$\r\nline\n', 'pdf/empty': '' });
+    repository.commit({ '.gitattributes': 'a.txt ident export-ignore eol=crlf\n' });
+    const { pdf } = (await latest()).packages;
+    expect(pdf['a.txt'].trim()).toBe(repository.git('cat-file', 'blob', 'HEAD:pdf/a.txt'));
+    expect(pdf.empty).toBe('');
+  });
+
+  it('keys folders by their path in the repository, and opens only those asked for', async () => {
+    const files = { 'team/SKILL.md': skillMd('team'), 'team/a/SKILL.md': skillMd('a'), ...PDF };
+    const { git, config, latest } = await setUp(files);
+    const { revision, packages } = await latest({ rootPath: 'team' });
+    expect(Object.keys(packages)).toEqual(['team', 'team/a']);
+    for (const key of ['team', 'team/a']) {
+      const synced = git.openSynced({ ...config, rootPath: 'team' }, ACME, { revision, keys: [key, 'pdf'] });
+      expect((await readSnapshot(synced)).packages).toEqual({ [key]: packages[key] });
+    }
+  });
+
+  it.each(['absent', 'PDF', 'pdf/SKILL.md'])('says that the rootPath %s is no folder', async (rootPath) => {
+    const { latest } = await setUp();
+    await expect(latest({ rootPath })).rejects.toThrow(`The rootPath ${rootPath} is not a folder`);
+  });
+
+  it.runIf(process.platform === 'linux')(
+    'blocks only the skill that has a path that is not UTF-8',
+    async () => {
+      const { repository, latest } = await setUp({ ...PDF, 'café/SKILL.md': skillMd('cafe') });
+      writeFileSync(
+        Buffer.concat([Buffer.from(`${repository.path}/café/`), Buffer.from('é.txt', 'latin1')]),
+        '',
+      );
+      repository.commit({});
+      expect((await latest()).packages).toMatchObject({
+        café: { code: 'ARTIFACT_UNSAFE_PATH', message: 'The path "café/\\xe9.txt" is not UTF-8.' },
+        pdf: { 'SKILL.md': PDF['pdf/SKILL.md'] },
+      });
+    },
+  );
+
+  it('goes on reading after a stream was abandoned', async () => {
+    const big = randomBytes(3_000_000);
+    const { git, config } = await setUp({ ...PDF, 'pdf/big.bin': big });
+    const snapshot = await git.openLatest(config, ACME);
+    const [small, large] = snapshot.folders[0].folder.files;
+    await snapshot.stream(large.id)[Symbol.asyncIterator]().next();
+
+    expect(Buffer.from(await snapshot.read(small.id)).toString()).toBe(PDF['pdf/SKILL.md']);
+    expect(big.equals(await snapshot.read(large.id))).toBe(true);
+    expect(big.equals(await buffer(snapshot.stream(large.id)))).toBe(true);
+    await snapshot.close();
+    await expect(snapshot.read(small.id)).rejects.toThrow('stopped');
+  });
+});
+
+describe('a synced commit', () => {
+  it('is still there after a force-push and a later sync', async () => {
+    const { repository, git, config, latest } = await setUp();
+    const synced = await latest();
+    const rewritten = rewriteHistory(repository);
+    expect((await latest()).revision).toBe(rewritten);
+    expect(await readSnapshot(git.openSynced(config, ACME, { ...synced, keys: ['pdf'] }))).toEqual(synced);
+  });
+
+  it('is fetched by a replica that lacks it, unless it is gone', async () => {
+    const { repository, config, latest, replica } = await setUp();
+    const open = ({ revision }) =>
+      readSnapshot(replica().openSynced(config, ACME, { revision, keys: ['pdf'] }));
+    const first = await latest();
+    repository.commit({ 'pdf/new.txt': 'new' });
+    const second = await latest();
+    rewriteHistory(repository);
+    expect(await open(first)).toEqual(first);
+    await expect(open(second)).rejects.toMatchObject({ code: 'SOURCE_REVISION_CHANGED' });
+  });
+});
+
+describe('a mirror', () => {
+  const packsOf = (mirror) =>
+    readdirSync(join(mirror, 'objects/pack')).filter((name) => name.endsWith('.pack'));
+
+  it('serves several sources at once from its first moment', async () => {
+    const { repository, latest } = await setUp();
+    const commits = ['a', 'b', 'c'].map((name) => repository.commit({ [`pdf/${name}`]: name }));
+    const refs = [...commits, ...commits];
+    const results = await Promise.all(refs.map((ref) => latest({ ref })));
+    expect(results.map(({ revision }) => revision)).toEqual(refs);
+  });
+
+  it('fetches no history, and after the first time only what changed', async () => {
+    const { repository, latest, mirror } = await setUp({ ...PDF, 'pdf/old.bin': randomBytes(500_000) });
+    repository.commit({ 'pdf/old.bin': null, 'pdf/kept.bin': randomBytes(200_000) });
+    await latest();
+    repository.commit({ 'pdf/new.txt': 'new' });
+    await latest();
+    const counts = repository.git('--git-dir', mirror(), 'count-objects', '-v');
+    expect(Number(/size-pack: (\d+)/.exec(counts)[1])).toBeLessThan(250);
+  });
+
+  it('merges its packs as they pile up, and keeps every commit', async () => {
+    const { repository, git, config, latest, mirror } = await setUp();
+    const first = await latest();
+    for (let count = 0; count < 34; count++) {
+      repository.commit({ 'pdf/count': String(count) });
+      await latest();
+    }
+    expect(packsOf(mirror()).length).toBeLessThan(10);
+    renameSync(repository.path, `${repository.path}-gone`);
+    expect(await readSnapshot(git.openSynced(config, ACME, { ...first, keys: ['pdf'] }))).toEqual(first);
+  });
+
+  it.each([
+    ['no HEAD', { HEAD: null }],
+    ['a broken config', { config: '[core' }],
+    ['no objects', { objects: null }],
+    ['stale lock files', { 'shallow.lock': '', 'config.lock': '', 'tmp-killed/shallow.lock': '' }],
+  ])('heals with %s', async (_, damage) => {
+    const { repository, latest, mirror } = await setUp();
+    const before = await latest();
+    writeFiles(mirror(), damage);
+    expect(await latest()).toEqual(before);
+    const revision = repository.commit({ 'pdf/new.txt': 'new' });
+    writeFiles(mirror(), damage);
+    expect(await latest()).toMatchObject({ revision, packages: { pdf: before.packages.pdf } });
+  });
+
+  it('loses what a killed fetch left, once that is old', async () => {
+    const { repository, latest, mirror } = await setUp();
+    await latest();
+    const [old, recent] = ['objects/pack/tmp_pack_old', 'tmp-recent'].map((name) => join(mirror(), name));
+    writeFileSync(old, '');
+    utimesSync(old, 0, 0);
+    mkdirSync(recent);
+    repository.commit({ 'pdf/new.txt': 'new' });
+    await latest();
+    expect([existsSync(old), existsSync(recent)]).toEqual([false, true]);
+  });
+
+  it('shows nothing of the old repository after the URL changed, nor to another record', async () => {
+    const { repository, git, config, folder, latest, addRepository, updateRepository } = await setUp();
+    const { revision } = await latest();
+    const other = makeRepository({ 'other/SKILL.md': skillMd('other') });
+    rmSync(repository.path, { recursive: true });
+    const sameUrl = await addRepository(repository.url, { namespace: 'rival' });
+    const asRival = git.openSynced(sameUrl, { ...ACME, namespace: 'rival' }, { revision, keys: ['pdf'] });
+    await expect(asRival).rejects.toThrow('no git repository');
+
+    await updateRepository(config, other.url);
+    await expect(latest({ ref: revision })).rejects.toThrow('was not found');
+    expect(readdirSync(folder)).toHaveLength(1);
+    await git.removeMirror(config.repositoryId);
+    expect(existsSync(folder)).toBe(false);
+  });
+
+  it('is not named in the error when it cannot be written', async () => {
+    const { dataDir, latest } = await setUp();
+    writeFileSync(join(dataDir, 'mirrors'), '');
+    const error = await failureOf(latest());
+    expect(error.message).toBe('The registry could not write its copy of the repository (ENOTDIR).');
+  });
+});
+
+describe('a grant', () => {
+  it.each([
+    ['is off', { registryExportEnabled: false }],
+    ['is for another namespace', { namespace: 'rival' }],
+    ['has no namespace', { namespace: null }],
+  ])('refuses before anything is fetched when it %s', async (_, values) => {
+    const { repository, git, config, folder, latest, updateRepository } = await setUp();
+    await updateRepository(config, repository.url, values);
+    await expect(latest()).rejects.toThrow(ExportNotGranted);
+    const synced = { revision: repository.git('rev-parse', 'HEAD'), keys: ['pdf'] };
+    await expect(git.openSynced(config, ACME, synced)).rejects.toThrow(ExportNotGranted);
+    expect(existsSync(folder)).toBe(false);
+  });
+
+  it('is seen to be gone by a snapshot that is open', async () => {
+    const { repository, git, database, config, updateRepository } = await setUp();
+    await updateRepository(config, repository.url, { namespace: null });
+    const snapshot = await git.openLatest(config, { ...ACME, includeUnowned: true });
+    await snapshot.assertGranted(database.sql);
+    await updateRepository(config, repository.url, { registryExportEnabled: false });
+    await expect(snapshot.assertGranted(database.sql)).rejects.toThrow(ExportNotGranted);
+    await snapshot.close();
+  });
+});
+
+it('keeps one record for a URL in a namespace, however it is spelled', async () => {
+  const { addRepository } = await openProviders();
+  await addRepository('https://example.com/acme/skills.git');
+  await expect(addRepository('https://EXAMPLE.com/acme/skills/')).rejects.toMatchObject({
+    code: 'ALREADY_EXISTS',
+  });
+  await addRepository('https://example.com/acme/skills.git', { namespace: 'rival' });
+});
