@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['{src,test,web}/**/*.test.{ts,tsx}'],
-    globalSetup: ['test/support/build.ts'],
+    globalSetup: ['test/support/programs.ts', 'test/support/build.ts'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

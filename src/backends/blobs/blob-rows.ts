@@ -16,6 +16,12 @@ export function isLive({ state }: BlobRow): boolean {
   return state === 'stored' || state === 'corrupt';
 }
 
+/** The incarnation under which bytes are safe to keep, given the blob's row. */
+export function incarnationAfter(row: BlobRow | undefined): number {
+  if (!row) return 0;
+  return isLive(row) ? row.incarnation : row.incarnation + 1;
+}
+
 export async function findRows(sql: Sql, digests: readonly Digest[]): Promise<Map<Digest, BlobRow>> {
   const rows = new Map<Digest, BlobRow>();
   for (const batch of inBatches(digests)) {

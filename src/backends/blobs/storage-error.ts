@@ -3,16 +3,12 @@ import { RegistryError } from '../../formats/api/errors.ts';
 const FULL: readonly unknown[] = ['ENOSPC', 'EDQUOT', 'EFBIG'];
 
 /** The message is shown to any caller; `cause`, which may name hosts and paths, is for the log. */
-export function storageUnavailable(cause: unknown): RegistryError {
-  if (cause instanceof RegistryError) return cause;
+export function failAsUnavailable(cause: unknown): never {
+  if (cause instanceof RegistryError) throw cause;
   const full = FULL.includes((cause as NodeJS.ErrnoException).code);
-  return new RegistryError(
+  throw new RegistryError(
     'ARTIFACT_STORAGE_UNAVAILABLE',
     full ? 'Artifact storage is full.' : 'Artifact storage does not answer, or refuses access.',
     { hint: full ? 'Free some space on the server, then try again.' : 'Try again in a moment.', cause },
   );
-}
-
-export function failAsUnavailable(cause: unknown): never {
-  throw storageUnavailable(cause);
 }

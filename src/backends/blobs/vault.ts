@@ -7,7 +7,7 @@ import {
   changeState,
   deleteTombstoned,
   findRows,
-  isLive,
+  incarnationAfter,
   saveRows,
   scheduleCheck,
   tombstoneUnreferenced,
@@ -139,12 +139,6 @@ export function createVault({ database, store, locks, lockTtlMs, graceMs }: Vaul
       yield* withholdLast(verifying(chunksOf(object), blob, () => failAsCorrupt(blob)));
     },
   };
-}
-
-/** The incarnation under which bytes are safe to keep, given the blob's row. */
-function incarnationAfter(row: BlobRow | undefined): number {
-  if (!row) return 0;
-  return isLive(row) ? row.incarnation : row.incarnation + 1;
 }
 
 function checked({ digest, size, content }: NewBlob): Uint8Array | AsyncIterable<Uint8Array> {

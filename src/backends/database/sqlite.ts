@@ -2,6 +2,7 @@ import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import BetterSqlite from 'better-sqlite3';
 import { Kysely, sql } from 'kysely';
+import pLimit from 'p-limit';
 import { assembleDatabase, cannotOpen } from './assemble.ts';
 import type { Database, Sql, TermIndex } from './database.ts';
 import { migrate } from './migrate.ts';
@@ -10,6 +11,9 @@ import { sqliteDialect } from './sqlite-dialect.ts';
 
 /** How long to wait for another process, such as `skillreg gc`, to finish its write. */
 const BUSY_TIMEOUT_MS = 5_000;
+
+/** A second opening would block the very thread that the first needs to finish its migration. */
+const oneAtATime = pLimit(1);
 
 const terms: TermIndex = {
   async put(db, listingId, words) {
@@ -26,7 +30,7 @@ const terms: TermIndex = {
 };
 
 export async function openSqlite(path: string): Promise<Database> {
-  const db = await openMigrated(path).catch((error: unknown) => {
+  const db = await oneAtATime(openMigrated, path).catch((error: unknown) => {
     throw cannotOpen(`the database ${path}`, error);
   });
   return assembleDatabase({

@@ -1,0 +1,92 @@
+import { Kysely, PostgresDialect, sql } from 'kysely';
+import type { PoolConfig } from 'pg';
+import { assembleDatabase, cannotOpen } from './assemble.ts';
+import type { Database, Sql, TermIndex } from './database.ts';
+import { migrate } from './migrate.ts';
+import { POSTGRES_SCHEMA } from './migrations/dialect.ts';
+import { createPool } from './postgres-pool.ts';
+
+const POOL_SIZE = 10;
+const CONNECT_TIMEOUT_MS = 4_000;
+const QUERY_TIMEOUT_MS = 5_000;
+/** Shorter than a query may take, so that a writer outlasts a frozen replica that holds the turn. */
+const SILENT_WRITER_TIMEOUT_MS = 4_000;
+/** The most that a `tsvector` takes. */
+const MAX_TERM_BYTES = 2_046;
+
+const fits = (word: string): boolean => word !== '' && Buffer.byteLength(word) <= MAX_TERM_BYTES;
+
+const terms: TermIndex = {
+  async put(db, listingId, words) {
+    await sql`insert into "listingTerms" (rowid, terms)
+      values (${listingId}, array_to_tsvector(${words.filter(fits)}::text[]))
+      on conflict (rowid) do update set terms = excluded.terms`.execute(db);
+  },
+  async remove(db, listingId) {
+    await db.deleteFrom('listingTerms').where('rowid', '=', listingId).execute();
+  },
+  hasAll(words) {
+    if (words.length === 0) return sql`true`;
+    if (!words.every(fits)) return sql`false`;
+    const query = words.map((word) => `'${word.replace(/['\\]/g, '\\$&')}'`).join(' & ');
+    return sql`"listingTerms".terms @@ ${query}::tsquery`;
+  },
+};
+
+export async function openPostgres(url: string): Promise<Database> {
+  await migrateAt(url).catch((error: unknown) => {
+    throw cannotOpen('the PostgreSQL database', error);
+  });
+  const db = connect(url, {
+    max: POOL_SIZE,
+    // The server stops the work; the client stops waiting even if the server is frozen.
+    statement_timeout: QUERY_TIMEOUT_MS,
+    query_timeout: QUERY_TIMEOUT_MS,
+    idle_in_transaction_session_timeout: SILENT_WRITER_TIMEOUT_MS,
+  });
+  return assembleDatabase({
+    shared: true,
+    sql: db,
+    terms,
+    takeTurn: (transaction) => transaction.selectFrom('writeTurn').select('id').forUpdate().execute(),
+    continueIds,
+    snapshot: (work) =>
+      db
+        .transaction()
+        .setIsolationLevel('repeatable read')
+        .setAccessMode('read only')
+        .execute(async (view) => {
+          // Being a query, this also fixes the moment.
+          await sql`select set_config('idle_in_transaction_session_timeout', '0', true)`.execute(view);
+          return work(view);
+        }),
+    close: () => db.destroy(),
+  });
+}
+
+function connect(url: string, config: PoolConfig): Sql {
+  const pool = createPool({ connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS, ...config });
+  return new Kysely({ dialect: new PostgresDialect({ pool }) });
+}
+
+/** On a connection of its own: a migration, or the wait for another replica's, may take long. */
+async function migrateAt(url: string): Promise<void> {
+  const db = connect(url, { max: 1 });
+  try {
+    await migrate(db, POSTGRES_SCHEMA);
+  } finally {
+    await db.destroy();
+  }
+}
+
+async function continueIds(db: Sql): Promise<void> {
+  const { rows } = await sql<{ name: string }>`
+    select table_name as name from information_schema.columns
+    where table_schema = current_schema() and column_name = 'id' and is_identity = 'YES'`.execute(db);
+  for (const { name } of rows) {
+    await sql`
+      select setval(sequence, greatest(highest, nextval(sequence)))
+      from pg_get_serial_sequence(quote_ident(${name}), 'id') as sequence,
+        (select max(id) as highest from ${sql.table(name)}) as ids`.execute(db);
+  }
+}
