@@ -1,0 +1,88 @@
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import type { Advisory, PackageDetail, Page } from '../../../src/formats/api/public-actions.ts';
+import type { Version, VersionDetail } from '../../../src/formats/api/shapes.ts';
+import { client } from './client.ts';
+
+const LARGEST_PAGE = 100;
+
+export interface Release {
+  name: string;
+  version: string;
+}
+
+export interface FileContent {
+  blob: Blob;
+  /** Absent for a binary file. */
+  text?: string;
+}
+
+export function usePackage(name: string): UseQueryResult<PackageDetail> {
+  return useQuery({
+    queryKey: ['package', name],
+    queryFn: async () => {
+      const detail = await client.get({ package: name });
+      const [other] = detail.channels;
+      // A package that is only in beta still has a page.
+      return detail.latest || !other ? detail : client.get({ package: name, channel: other });
+    },
+  });
+}
+
+export function useVersion({ name, version }: Release): UseQueryResult<VersionDetail> {
+  return useQuery({
+    queryKey: ['version', name, version],
+    queryFn: () => client.version({ package: name, version }),
+  });
+}
+
+/** The live versions of every channel, newest first. */
+export function useVersions({ name, channels }: PackageDetail): UseQueryResult<Version[]> {
+  return useQuery({
+    queryKey: ['versions', name, channels],
+    queryFn: async () => {
+      const lists = await Promise.all(
+        channels.map((channel) => everyPage((page) => client.versions({ package: name, channel, ...page }))),
+      );
+      return lists.flat().sort((a, b) => b.publishedAt.localeCompare(a.publishedAt));
+    },
+  });
+}
+
+export function useAdvisories(name: string): UseQueryResult<Advisory[]> {
+  return useQuery({
+    queryKey: ['advisories', name],
+    queryFn: () => everyPage((page) => client.advisories({ package: name, ...page })),
+  });
+}
+
+export function useFile({ name, version }: Release, path: string): UseQueryResult<FileContent> {
+  return useQuery({
+    queryKey: ['file', name, version, path],
+    staleTime: Infinity,
+    queryFn: async (): Promise<FileContent> => {
+      const blob = await (await client.file({ package: name, version, path })).blob();
+      return blob.type.startsWith('text/plain') ? { blob, text: await blob.text() } : { blob };
+    },
+  });
+}
+
+export function fileUrl({ name, version }: Release, path: string): string {
+  return `/api/skillRegistryPublic:file?${new URLSearchParams({ package: name, version, path })}`;
+}
+
+export function downloadUrl({ name, version }: Release): string {
+  return `/api/skillRegistryPublic:download?${new URLSearchParams({ package: name, version })}`;
+}
+
+async function everyPage<Row>(
+  read: (page: { limit: number; cursor?: string }) => Promise<Page<Row>>,
+): Promise<Row[]> {
+  const rows: Row[] = [];
+  let cursor: string | undefined;
+  do {
+    const { data, meta } = await read({ limit: LARGEST_PAGE, cursor });
+    rows.push(...data);
+    cursor = meta.nextCursor ?? undefined;
+  } while (cursor);
+  return rows;
+}

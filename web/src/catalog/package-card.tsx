@@ -1,0 +1,42 @@
+import { Download } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { PackageSummary } from '../../../src/formats/api/public-actions.ts';
+import { DEFAULT_CHANNEL } from '../../../src/formats/names.ts';
+import { formatNumber, plural } from '../ui/format.ts';
+import { FIRST_PAGE, useUrlState } from '../ui/url-state.ts';
+
+const MAX_TAGS = 4;
+
+export function PackageCard({ summary }: { summary: PackageSummary }): ReactNode {
+  const url = useUrlState();
+  const { name, displayName, description, tags, latest, downloads } = summary;
+  const [namespace, slug] = name.split('/');
+  return (
+    <li className="package-card">
+      <h2>
+        <Link to={latest.channel === DEFAULT_CHANNEL ? `/${name}` : `/${name}@${latest.version}`}>
+          <span className="muted">{namespace}/</span>
+          {slug}
+        </Link>
+      </h2>
+      <p className="clamped" dir="auto">
+        {displayName !== slug && <strong>{displayName} · </strong>}
+        {description}
+      </p>
+      <div className="package-card-foot">
+        <span className="mono">v{latest.version}</span>
+        <span className="row tight" role="img" aria-label={plural(downloads, 'download')}>
+          <Download /> {formatNumber(downloads)}
+        </span>
+        <span className="row tight tags">
+          {tags.slice(0, MAX_TAGS).map((tag) => (
+            <Link key={tag} className="tag" to={url.link({ tag, ...FIRST_PAGE })}>
+              {tag}
+            </Link>
+          ))}
+        </span>
+      </div>
+    </li>
+  );
+}

@@ -1,0 +1,59 @@
+import { Search } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useParams } from 'react-router';
+import { isName, MAX_NAMESPACE_LENGTH } from '../../../src/formats/names.ts';
+import { NotFound } from '../shell/not-found.tsx';
+import { Copyable } from '../ui/copyable.tsx';
+import { PageHeader, Title } from '../ui/page.tsx';
+import { UrlInput } from '../ui/url-input.tsx';
+import { Filters } from './filters.tsx';
+import { Results } from './results.tsx';
+
+export function CatalogPage(): ReactNode {
+  return (
+    <>
+      <Title>Catalog</Title>
+      <div className="hero">
+        <h1>Find a skill for your agent</h1>
+        <p className="muted">Read what it does, see where it came from, and install an exact version.</p>
+        <SearchBox placeholder="Search by name, tag or description" />
+      </div>
+      <Filters />
+      <Results />
+    </>
+  );
+}
+
+export function NamespacePage(): ReactNode {
+  const { namespace = '' } = useParams();
+  if (!isName(namespace, MAX_NAMESPACE_LENGTH)) return <NotFound />;
+  const command = `skillreg install '${namespace}/*' --registry ${location.origin}`;
+  return (
+    <>
+      <PageHeader
+        title={namespace}
+        parent={<Link to="/">Catalog</Link>}
+        actions={<Copyable text={command} label="command that installs the whole namespace" />}
+      />
+      <SearchBox placeholder={`Search in ${namespace}`} />
+      <Filters namespace={namespace} />
+      <Results namespace={namespace} />
+    </>
+  );
+}
+
+function SearchBox({ placeholder }: { placeholder: string }): ReactNode {
+  return (
+    <div role="search" className="search large">
+      <Search />
+      <UrlInput
+        type="search"
+        name="q"
+        aria-label="Search packages"
+        placeholder={placeholder}
+        maxLength={200}
+      />
+      <kbd aria-hidden>/</kbd>
+    </div>
+  );
+}

@@ -1,0 +1,62 @@
+import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import type { QueryOf } from '../../../src/client/client.ts';
+import type { PackageSummary } from '../../../src/formats/api/public-actions.ts';
+import { client } from '../api/client.ts';
+import type { UrlState } from '../ui/url-state.ts';
+
+export const PAGE_SIZE = 20;
+/** The most that `search` ranks. Newest-first order has no such end. */
+export const MAX_RANKED = 100;
+
+type CatalogFilters = Omit<QueryOf<'search'>, 'limit'>;
+
+export interface CatalogQuery {
+  filters: CatalogFilters;
+  ranked: boolean;
+  page: number;
+  cursor: string | undefined;
+}
+
+export interface CatalogResults {
+  query: CatalogQuery;
+  packages: PackageSummary[];
+  hasMore: boolean;
+  nextCursor?: string;
+}
+
+export function readCatalogQuery(url: UrlState, namespace: string | undefined): CatalogQuery {
+  const filters: CatalogFilters = {
+    q: url.get('q')?.replace(/\s+/g, ' '),
+    tag: url.get('tag'),
+    namespace: namespace ?? url.get('namespace')?.toLowerCase(),
+    channel: url.get('channel')?.toLowerCase(),
+    runtime: (['python', 'node'] as const).find((runtime) => runtime === url.get('runtime')),
+    kind: url.get('kind') === 'adapter' ? 'adapter' : undefined,
+  };
+  const ranked = Boolean(filters.q) && url.get('sort') !== 'newest';
+  return { filters, ranked, page: url.page, cursor: url.get('cursor') };
+}
+
+export function useCatalog(query: CatalogQuery): UseQueryResult<CatalogResults> {
+  return useQuery({
+    queryKey: ['catalog', query],
+    queryFn: () => (query.ranked ? bestMatches(query) : newest(query)),
+    placeholderData: keepPreviousData,
+  });
+}
+
+async function bestMatches(query: CatalogQuery): Promise<CatalogResults> {
+  const end = query.page * PAGE_SIZE;
+  const matches = await client.search({ ...query.filters, limit: Math.min(end + 1, MAX_RANKED) });
+  return { query, packages: matches.slice(end - PAGE_SIZE, end), hasMore: matches.length > end };
+}
+
+async function newest(query: CatalogQuery): Promise<CatalogResults> {
+  const { data, meta } = await client.list({ ...query.filters, limit: PAGE_SIZE, cursor: query.cursor });
+  return {
+    query,
+    packages: data,
+    hasMore: meta.nextCursor !== null,
+    nextCursor: meta.nextCursor ?? undefined,
+  };
+}

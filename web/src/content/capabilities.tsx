@@ -1,0 +1,30 @@
+import type { ReactNode } from 'react';
+import type { Diff } from '../../../src/formats/api/shapes.ts';
+import { Notice } from '../ui/notice.tsx';
+import { CodeList, Facts, Section } from '../ui/page.tsx';
+import { Findings } from './findings.tsx';
+
+/** A reviewer's first question: what can it do now that it could not do before? */
+export function Capabilities({ added }: { added: Diff['capabilities'] }): ReactNode {
+  const lists = Object.entries({
+    'Names these hosts': added.addedHosts,
+    'May use these tools': added.addedTools,
+    'Ships these executables': added.addedExecutables,
+    'Asks for these permissions': added.addedPermissions ?? [],
+    'Asks for these secrets': added.addedSecrets ?? [],
+    'Runs on these platforms': added.addedPlatforms ?? [],
+  }).filter(([, names]) => names.length > 0);
+  return (
+    <Section title="New capabilities">
+      {lists.length === 0 && added.addedFindings.length === 0 && (
+        <Notice tone="good" title="No new hosts, tools, executables or findings." />
+      )}
+      {lists.length > 0 && (
+        <div className="card capabilities">
+          <Facts of={Object.fromEntries(lists.map(([label, names]) => [label, <CodeList of={names} />]))} />
+        </div>
+      )}
+      <Findings findings={added.addedFindings} />
+    </Section>
+  );
+}

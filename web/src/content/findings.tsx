@@ -1,0 +1,55 @@
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { Decision, Finding } from '../../../src/formats/api/shapes.ts';
+import type { Release } from '../api/packages.ts';
+import { Status } from '../ui/badge.tsx';
+import { releasePath } from '../ui/paths.ts';
+import { Time } from '../ui/time.tsx';
+
+/** With a `release`, each finding links to its line. */
+export function Findings({ findings, release }: { findings: Finding[]; release?: Release }): ReactNode {
+  if (findings.length === 0) return null;
+  return (
+    <ul className="entries">
+      {findings.map(({ severity, rule, message, path, line }, index) => {
+        const place = line > 0 ? `${path}:${line}` : path;
+        return (
+          <li key={index}>
+            <Status of={severity} />
+            <div>
+              <p>{message}</p>
+              <p className="mono muted">
+                {release ? (
+                  <Link to={releasePath(release, { tab: 'files', path, line })}>{place}</Link>
+                ) : (
+                  place
+                )}{' '}
+                · {rule}
+              </p>
+            </div>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+export function Decisions({ decisions }: { decisions: Decision[] }): ReactNode {
+  return (
+    <ul className="entries">
+      {decisions.map(({ verdict, by, at, reason, waived }, index) => (
+        <li key={index}>
+          <Status of={verdict} />
+          <div>
+            <p>
+              {by && <strong>{by}, </strong>}
+              <Time at={at} />
+              {waived.length > 0 && `, waiving ${waived.join(', ')}`}
+            </p>
+            {reason && <p className="muted">{reason}</p>}
+          </div>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,148 @@
+import type { Element } from 'hast';
+import { createContext, memo, use, useEffect, type ComponentProps, type ReactNode } from 'react';
+import ReactMarkdown, { type Components, type ExtraProps } from 'react-markdown';
+import { Link, useLocation } from 'react-router';
+import rehypeSlug from 'rehype-slug';
+import remarkFrontmatter from 'remark-frontmatter';
+import remarkGfm from 'remark-gfm';
+import type { Release } from '../api/packages.ts';
+import { releasePath } from '../ui/paths.ts';
+import { CodeBlock } from './code.tsx';
+import { isImage, PackageImage } from './image.tsx';
+import { decode, resolveLink, type LinkTarget } from './links.ts';
+import { revealHidden } from './reveal.ts';
+
+/** Keeps an author's heading from taking one of the page's own ids. Footnotes come with it. */
+const ID_PREFIX = 'user-content-';
+
+/** Which file this is, so that its relative links can be followed. */
+export interface Origin {
+  release: Release;
+  path: string;
+  paths: readonly string[];
+}
+
+const OriginContext = createContext<Origin | undefined>(undefined);
+const InsideLink = createContext(false);
+
+function useTarget(href: string): LinkTarget {
+  const origin = use(OriginContext);
+  return resolveLink(href, origin?.path ?? '', origin?.paths ?? []);
+}
+
+function anchorOf(id: string): string {
+  return id && `#${id.startsWith(ID_PREFIX) ? id : ID_PREFIX + id.toLowerCase()}`;
+}
+
+function Anchor({ href = '', id, children }: ComponentProps<'a'>): ReactNode {
+  const origin = use(OriginContext);
+  const target = useTarget(href);
+  if (use(InsideLink)) return children;
+  const content = <InsideLink value>{children}</InsideLink>;
+  if (target.kind === 'outside')
+    return (
+      <a href={target.url} rel="nofollow noreferrer ugc">
+        {content}
+      </a>
+    );
+  if (target.kind === 'heading')
+    return (
+      <a href={anchorOf(target.id) || '#'} id={id}>
+        {content}
+      </a>
+    );
+  if (target.kind === 'file' && origin) {
+    return (
+      <Link to={releasePath(origin.release, { tab: 'files', path: target.path }) + anchorOf(target.heading)}>
+        {content}
+      </Link>
+    );
+  }
+  return (
+    <span className="dead-link" title="This link leads to nothing in the package.">
+      {content}
+    </span>
+  );
+}
+
+/** A remote image would tell its host who reads the page, so it stays a link. */
+function Image({ src = '', alt }: ComponentProps<'img'>): ReactNode {
+  const origin = use(OriginContext);
+  const target = useTarget(src);
+  if (origin && target.kind === 'file' && isImage(target.path)) {
+    return <PackageImage release={origin.release} path={target.path} alt={alt ?? ''} />;
+  }
+  return <Anchor href={src}>[image: {alt || src}]</Anchor>;
+}
+
+/** Skills mostly name their own files in backticks, without a link. */
+function InlineCode({ children }: ComponentProps<'code'>): ReactNode {
+  const origin = use(OriginContext);
+  const text = typeof children === 'string' ? children : '';
+  const target = useTarget(text);
+  const namesFile =
+    target.kind === 'file' && target.path !== origin?.path && origin?.paths.includes(target.path);
+  return namesFile ? (
+    <Anchor href={text}>
+      <code>{text}</code>
+    </Anchor>
+  ) : (
+    <code>{children}</code>
+  );
+}
+
+function Fence({ node }: ExtraProps): ReactNode {
+  const { properties, children } = node?.children[0] as Element;
+  const [language] = (properties.className ?? []) as string[];
+  const text = children[0]?.type === 'text' ? children[0].value : '';
+  return <CodeBlock text={text} language={language?.replace('language-', '')} />;
+}
+
+const COMPONENTS: Components = {
+  a: Anchor,
+  img: Image,
+  code: InlineCode,
+  pre: Fence,
+  // The page has its own h1.
+  h1: ({ id, children }) => (
+    <h2 id={id} className="document-title">
+      {children}
+    </h2>
+  ),
+  input: ({ checked }) => (
+    <input type="checkbox" checked={checked} disabled aria-label={checked ? 'Done' : 'To do'} />
+  ),
+  table: ({ children }) => (
+    <div className="scroll-x" tabIndex={0}>
+      <table>{children}</table>
+    </div>
+  ),
+};
+
+/** HTML and comments are shown as the text that they are: an agent reads them, so a person should too. */
+const Rendered = memo(function Rendered({ text }: { text: string }): ReactNode {
+  return (
+    <ReactMarkdown
+      remarkPlugins={[remarkFrontmatter, [remarkGfm, { singleTilde: false }]]}
+      rehypePlugins={[[rehypeSlug, { prefix: ID_PREFIX }]]}
+      components={COMPONENTS}
+    >
+      {revealHidden(text)}
+    </ReactMarkdown>
+  );
+});
+
+export default function Markdown({ text, origin }: { text: string; origin?: Origin }): ReactNode {
+  const { hash } = useLocation();
+  // The browser looked for the heading before it was there.
+  useEffect(() => {
+    if (hash) document.getElementById(decode(hash.slice(1)))?.scrollIntoView();
+  }, [hash]);
+  return (
+    <div className="markdown" dir="auto">
+      <OriginContext value={origin}>
+        <Rendered text={text} />
+      </OriginContext>
+    </div>
+  );
+}

@@ -1,0 +1,120 @@
+import { useState, type ReactNode } from 'react';
+import { Link } from 'react-router';
+import { importRepository } from '../../../../src/client/workflows/import-repository.ts';
+import type { Progress } from '../../../../src/client/workflows/progress.ts';
+import { hasFailed, type Outcome } from '../../../../src/client/workflows/report.ts';
+import { client } from '../../api/client.ts';
+import { Checkbox, Field } from '../../ui/fields.tsx';
+import { Form, type FormValues } from '../../ui/form.tsx';
+import { plural } from '../../ui/format.ts';
+import { Notice } from '../../ui/notice.tsx';
+import { PageHeader } from '../../ui/page.tsx';
+import { CredentialFields, readCredential } from '../parts/credential-fields.tsx';
+import { ChannelField, NamespaceField } from '../parts/name-fields.tsx';
+import { ProgressBar } from '../parts/progress.tsx';
+import { Items } from './items.tsx';
+
+export function ImportPage(): ReactNode {
+  const [outcome, setOutcome] = useState<Outcome>();
+  return (
+    <>
+      <PageHeader title="Import a repository">
+        Every folder with a SKILL.md or an adapter.yaml becomes a package. Importing again is safe.
+      </PageHeader>
+      {outcome ? (
+        <ImportResult outcome={outcome} onAgain={() => setOutcome(undefined)} />
+      ) : (
+        <ImportForm onImported={setOutcome} />
+      )}
+    </>
+  );
+}
+
+function ImportForm({ onImported }: { onImported: (outcome: Outcome) => void }): ReactNode {
+  const [progress, setProgress] = useState<Progress>();
+
+  async function run(values: FormValues): Promise<void> {
+    setProgress({ step: 'fetch', done: 0, total: 0 });
+    const importing = importRepository(client, {
+      url: values.text('url'),
+      namespace: values.text('namespace'),
+      ref: values.optional('ref'),
+      path: values.optional('path'),
+      credential: readCredential(values) ?? undefined,
+      channel: values.text('channel'),
+      publish: values.checked('publish'),
+      private: values.checked('private'),
+      renameConflicts: values.checked('rename'),
+      onProgress: setProgress,
+    });
+    onImported(await importing.finally(() => setProgress(undefined)));
+  }
+
+  return (
+    <div className="card narrow">
+      <Form submit="Import" run={run}>
+        <Field
+          label="Repository URL"
+          name="url"
+          required
+          placeholder="https://github.com/owner/repo"
+          hint="HTTPS or SSH. A link to a folder on GitHub works too."
+        />
+        <div className="field-row">
+          <NamespaceField needs="provide" hint="The first half of each package’s name." />
+          <ChannelField />
+        </div>
+        <div className="field-row">
+          <Field label="Branch, tag or commit" name="ref" placeholder="The default branch" />
+          <Field label="Folder" name="path" placeholder="The whole repository" />
+        </div>
+        <CredentialFields />
+        <div className="stack tight">
+          <Checkbox
+            label="Publish what is ready"
+            name="publish"
+            hint="Otherwise you can look at each item first."
+          />
+          <Checkbox
+            label="Keep its packages private"
+            name="private"
+            hint="Only those who may read the namespace see them."
+          />
+          <Checkbox
+            label="Rename conflicts"
+            name="rename"
+            hint="Where two folders ask for one name, the second is named after its folder."
+          />
+        </div>
+        {progress && <ProgressBar progress={progress} />}
+      </Form>
+    </div>
+  );
+}
+
+function ImportResult({ outcome, onAgain }: { outcome: Outcome; onAgain: () => void }): ReactNode {
+  const { sourceId, items } = outcome.report;
+  const found = items.filter(({ state }) => state !== 'missing');
+  const failed = found.filter(hasFailed);
+  const refusals = new Map(failed.map(({ id, error }) => [id, error]));
+  return (
+    <>
+      <Notice
+        tone={failed.length > 0 || found.length === 0 ? 'warn' : 'good'}
+        title={`Found ${plural(found.length, 'package')} and published ${outcome.published.length}.`}
+      >
+        {failed.length > 0 && `${plural(failed.length, 'item')} could not go through; each says why below. `}
+        {outcome.granted > 0 && 'The repository was granted export to this namespace.'}
+      </Notice>
+      <div className="row">
+        <Link className="button" to={`/-/sources/${sourceId}`}>
+          Open the source
+        </Link>
+        <button type="button" className="button" onClick={onAgain}>
+          Import another
+        </button>
+      </div>
+      {sourceId && <Items sourceId={sourceId} refusals={refusals} />}
+    </>
+  );
+}

@@ -1,0 +1,57 @@
+import { useQuery } from '@tanstack/react-query';
+import { ClipboardCheck } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { client } from '../../api/client.ts';
+import { Badge, Status } from '../../ui/badge.tsx';
+import { plural } from '../../ui/format.ts';
+import { Loaded } from '../../ui/loaded.tsx';
+import { Empty, PageHeader } from '../../ui/page.tsx';
+import { Table } from '../../ui/table.tsx';
+import { Time } from '../../ui/time.tsx';
+
+export function ReviewQueuePage(): ReactNode {
+  const queue = useQuery({
+    queryKey: ['review queue'],
+    queryFn: () => client.admin('reviewQueue', {}),
+    staleTime: 0,
+  });
+  return (
+    <>
+      <PageHeader title="Review queue">
+        Content that can’t be published until someone approves it or waives a finding.
+      </PageHeader>
+      <Loaded query={queue}>
+        {(items) =>
+          items.length === 0 ? (
+            <Empty icon={ClipboardCheck} title="Nothing waits for review">
+              <p>Items come here when their namespace requires review, or when the scan blocks them.</p>
+            </Empty>
+          ) : (
+            <Table
+              label="Review queue"
+              rows={items}
+              rowKey={({ id }) => id}
+              columns={{
+                Package: (item) => <Link to={`/-/review/${item.id}`}>{item.package}</Link>,
+                'Waits for': ({ waitingFor, rejected }) => (
+                  <span className="row tight">
+                    <Badge tone={waitingFor === 'waiver' ? 'warn' : 'info'}>{waitingFor}</Badge>
+                    {rejected && <Status of="rejected" />}
+                  </span>
+                ),
+                Scan: ({ findings }) =>
+                  findings.length > 0 ? (
+                    plural(findings.length, 'finding')
+                  ) : (
+                    <span className="muted">No findings</span>
+                  ),
+                Changed: ({ updatedAt }) => <Time at={updatedAt} />,
+              }}
+            />
+          )
+        }
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,56 @@
+import type { ReactNode } from 'react';
+import { client } from '../../api/client.ts';
+import { DialogButton } from '../../ui/dialog.tsx';
+import { Checkbox, Field } from '../../ui/fields.tsx';
+import type { FormValues } from '../../ui/form.tsx';
+import type { Source } from './sources.tsx';
+
+export function SourceSettings({ source }: { source: Source }): ReactNode {
+  const { repositoryId, ref, rootPath } = source.providerConfig;
+
+  async function save(values: FormValues): Promise<string> {
+    const minutes = values.optional('minutes');
+    await client.records('skillRegistrySources').update(source.id, {
+      name: values.text('name'),
+      enabled: values.checked('enabled'),
+      syncPolicy: minutes ? 'interval' : 'manual',
+      syncIntervalMinutes: minutes ? Number(minutes) : null,
+      ...(repositoryId && {
+        providerConfig: { repositoryId, ref: values.optional('ref'), rootPath: values.text('rootPath') },
+      }),
+    });
+    return 'Saved the settings.';
+  }
+
+  return (
+    <DialogButton label="Settings" title="Source settings" submit="Save" run={save}>
+      <Field label="Name" name="name" required maxLength={120} defaultValue={source.name} />
+      {repositoryId && (
+        <div className="field-row">
+          <Field
+            label="Branch, tag or commit"
+            name="ref"
+            defaultValue={ref}
+            placeholder="The default branch"
+          />
+          <Field label="Folder" name="rootPath" defaultValue={rootPath} placeholder="The whole repository" />
+        </div>
+      )}
+      <Field
+        label="Minutes between syncs"
+        name="minutes"
+        type="number"
+        min={1}
+        max={1_440}
+        defaultValue={source.syncPolicy === 'interval' ? (source.syncIntervalMinutes ?? '') : ''}
+        hint="Leave it blank to sync only on request."
+      />
+      <Checkbox
+        label="Enabled"
+        name="enabled"
+        defaultChecked={source.enabled}
+        hint="A disabled source does not sync."
+      />
+    </DialogButton>
+  );
+}

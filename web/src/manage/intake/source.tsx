@@ -1,0 +1,133 @@
+import { useQuery, useQueryClient } from '@tanstack/react-query';
+import { useEffect, type ReactNode } from 'react';
+import { Link, useNavigate, useParams } from 'react-router';
+import { client } from '../../api/client.ts';
+import { useRecord } from '../../api/records.ts';
+import { useCan } from '../../api/session.ts';
+import { shortHash } from '../../ui/format.ts';
+import { Loaded } from '../../ui/loaded.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import { Facts, PageHeader } from '../../ui/page.tsx';
+import { Tabs } from '../../ui/tabs.tsx';
+import { Time } from '../../ui/time.tsx';
+import { useUrlState } from '../../ui/url-state.ts';
+import { ActionButton, RemoveButton } from '../parts/buttons.tsx';
+import { ProgressBar } from '../parts/progress.tsx';
+import { Items } from './items.tsx';
+import { Runs } from './runs.tsx';
+import { SourceSettings } from './source-settings.tsx';
+import { describeSchedule, SourceStatus, type Source } from './sources.tsx';
+
+const POLL_MS = 400;
+
+export function SourcePage(): ReactNode {
+  const { id = '' } = useParams();
+  return (
+    <Loaded query={useRecord('skillRegistrySources', id)}>
+      {(source) => <SourceView source={source} />}
+    </Loaded>
+  );
+}
+
+function SourceView({ source }: { source: Source }): ReactNode {
+  const { id, namespace, providerConfig, lastResolvedRevision, lastSyncedAt } = source;
+  const showsRuns = useUrlState().get('tab') === 'runs';
+  return (
+    <>
+      <PageHeader
+        title={source.name}
+        parent={<Link to="/-/sources">Sources</Link>}
+        badges={<SourceStatus source={source} />}
+        actions={<SourceActions source={source} />}
+      />
+      <div className="card inline-facts">
+        <Facts
+          of={{
+            Namespace: <Link to={`/${namespace}`}>{namespace}</Link>,
+            Ref: source.providerType === 'git-manager' && (providerConfig.ref ?? 'The default branch'),
+            Folder: providerConfig.rootPath,
+            Revision: lastResolvedRevision && <span className="mono">{shortHash(lastResolvedRevision)}</span>,
+            Syncs: describeSchedule(source),
+            'Last synced': lastSyncedAt ? <Time at={lastSyncedAt} /> : 'Never',
+          }}
+        />
+      </div>
+      {source.status === 'syncing' && <RunningSync sourceId={id} />}
+      {source.status === 'error' && <LastError source={source} />}
+      <Tabs
+        label="Source"
+        tabs={[
+          { label: 'Items', to: '?', current: !showsRuns },
+          { label: 'Runs', to: '?tab=runs', current: showsRuns },
+        ]}
+      />
+      {showsRuns ? <Runs source={source} /> : <Items sourceId={id} />}
+    </>
+  );
+}
+
+function SourceActions({ source }: { source: Source }): ReactNode {
+  const can = useCan();
+  const navigate = useNavigate();
+  const sync = async (): Promise<void> =>
+    void (await client.admin('sync', { sourceId: source.id, wait: false }));
+  return (
+    <>
+      {can('sync', source.namespace) && source.enabled && (
+        <ActionButton label="Sync now" tone="primary" run={sync} />
+      )}
+      {can('manage', source.namespace) && (
+        <>
+          <SourceSettings source={source} />
+          <RemoveButton
+            resource="skillRegistrySources"
+            id={source.id}
+            name={source.name}
+            onRemoved={() => navigate('/-/sources')}
+          >
+            Its published versions stay, and another source in this namespace can take over its packages.
+          </RemoveButton>
+        </>
+      )}
+    </>
+  );
+}
+
+/** Follows the current run, whoever started it, and reloads the page's data when it ends. */
+function RunningSync({ sourceId }: { sourceId: string }): ReactNode {
+  const queryClient = useQueryClient();
+  const { data } = useQuery({
+    queryKey: ['last run', sourceId],
+    queryFn: () => client.records('skillRegistrySyncRuns').list({ pageSize: 1, filter: { sourceId } }),
+    refetchInterval: POLL_MS,
+    gcTime: 0,
+  });
+  const run = data?.data[0];
+  const endedRun = run?.finishedAt && run.id;
+  useEffect(() => {
+    if (endedRun) void queryClient.invalidateQueries();
+  }, [endedRun, queryClient]);
+  const total = run?.discoveredCount ?? 0;
+  return (
+    <ProgressBar progress={{ step: total > 0 ? 'scan' : 'fetch', done: run?.processedCount ?? 0, total }} />
+  );
+}
+
+function LastError({ source }: { source: Source }): ReactNode {
+  const provider =
+    source.providerType === 'git-manager' ? (
+      <Link to="/-/repositories">Repositories</Link>
+    ) : (
+      <Link to="/-/hub">Skill Hub</Link>
+    );
+  return (
+    <Notice tone="bad" title={source.lastErrorMessage ?? 'The last sync failed.'}>
+      {source.lastErrorCode === 'SOURCE_EXPORT_NOT_GRANTED' && (
+        <>Grant the export under {provider}, then sync again.</>
+      )}
+      {source.lastErrorCode === 'SOURCE_PROVIDER_UNAVAILABLE' && (
+        <>Check the ref in this source’s settings, and the URL and credential under {provider}.</>
+      )}
+    </Notice>
+  );
+}

@@ -1,0 +1,151 @@
+import type { ReactNode } from 'react';
+import type { RecordOf } from '../../../../src/formats/api/records.ts';
+import { DEFAULT_CHANNEL } from '../../../../src/formats/names.ts';
+import { client } from '../../api/client.ts';
+import { useCan } from '../../api/session.ts';
+import { DialogButton } from '../../ui/dialog.tsx';
+import { Checkbox, Field, NAME_RULE, TextArea } from '../../ui/fields.tsx';
+import type { FormValues } from '../../ui/form.tsx';
+import { ActionButton } from '../parts/buttons.tsx';
+import { ChannelField } from '../parts/name-fields.tsx';
+
+interface VersionProps {
+  version: RecordOf<'skillRegistryVersions'>;
+}
+
+const WITHDRAWALS = {
+  deprecate: {
+    label: 'Deprecate',
+    done: 'Deprecated',
+    effect: 'It stays installable, with a warning. You can undo this.',
+  },
+  yank: {
+    label: 'Yank',
+    done: 'Yanked',
+    effect: 'Nobody can install it any more; installed copies keep working. This can’t be undone.',
+  },
+  revoke: {
+    label: 'Revoke',
+    done: 'Revoked',
+    effect:
+      'Installed copies are quarantined, and this content can never be published in this package again. This can’t be undone.',
+  },
+};
+
+const referenceOf = ({ version }: VersionProps): string => `${version.package}@${version.version}`;
+
+/** Whatever the version's state and the user's permissions allow. */
+export function VersionActions({ version, namespace }: VersionProps & { namespace: string }): ReactNode {
+  const can = useCan();
+  const { status } = version;
+  const live = status === 'published' || status === 'deprecated';
+  return (
+    <>
+      {can('install', namespace) && live && <Install version={version} />}
+      {can('publish', namespace) && (
+        <>
+          {live && <Verify version={version} />}
+          {live && <Promote version={version} />}
+          {status === 'published' && <Withdraw action="deprecate" version={version} />}
+          {status === 'deprecated' && <Undeprecate version={version} />}
+          {live && <Withdraw action="yank" version={version} />}
+          {status !== 'revoked' && <Withdraw action="revoke" version={version} />}
+        </>
+      )}
+      {can('admin', namespace) && status === 'revoked' && !version.purged && <Purge version={version} />}
+    </>
+  );
+}
+
+function Withdraw({ action, version }: VersionProps & { action: keyof typeof WITHDRAWALS }): ReactNode {
+  const { label, done, effect } = WITHDRAWALS[action];
+  const reference = referenceOf({ version });
+  async function run(values: FormValues): Promise<string> {
+    await client.admin(action, { versionId: version.id, reason: values.optional('reason') });
+    return `${done} ${reference}.`;
+  }
+  return (
+    <DialogButton
+      label={label}
+      title={`${label} ${reference}?`}
+      tone={action === 'deprecate' ? 'plain' : 'danger'}
+      run={run}
+    >
+      <p>{effect}</p>
+      <TextArea
+        label={action === 'revoke' ? 'Reason' : 'Reason (optional)'}
+        name="reason"
+        required={action === 'revoke'}
+        maxLength={2_000}
+        hint="Everyone who uses the package sees it."
+      />
+    </DialogButton>
+  );
+}
+
+function Undeprecate({ version }: VersionProps): ReactNode {
+  async function run(): Promise<string> {
+    await client.admin('deprecate', { versionId: version.id, undo: true });
+    return `${referenceOf({ version })} is no longer deprecated.`;
+  }
+  return <ActionButton label="Undeprecate" run={run} />;
+}
+
+function Promote({ version }: VersionProps): ReactNode {
+  async function run(values: FormValues): Promise<string> {
+    const { channel } = await client.admin('promote', {
+      versionId: version.id,
+      channel: values.text('channel'),
+    });
+    return `${referenceOf({ version })} is now in ${channel}.`;
+  }
+  return (
+    <DialogButton label="Promote" title={`Move ${referenceOf({ version })} to another channel`} run={run}>
+      <p>It is in {version.channel} now.</p>
+      <ChannelField defaultValue={version.channel === DEFAULT_CHANNEL ? '' : DEFAULT_CHANNEL} />
+    </DialogButton>
+  );
+}
+
+function Verify({ version }: VersionProps): ReactNode {
+  async function run(): Promise<string> {
+    const { signatureVerified } = await client.admin('verify', { versionId: version.id });
+    return `The stored bytes match their digest${signatureVerified ? ', and the signature is valid' : ''}.`;
+  }
+  return <ActionButton label="Verify" run={run} />;
+}
+
+function Purge({ version }: VersionProps): ReactNode {
+  async function run(): Promise<string> {
+    await client.admin('purge', { versionId: version.id });
+    return `Purged ${referenceOf({ version })}.`;
+  }
+  return (
+    <DialogButton label="Purge" title={`Purge ${referenceOf({ version })}?`} tone="danger" run={run}>
+      <p>Its content is erased for good, as after a leaked secret. Its number and its advisory stay.</p>
+    </DialogButton>
+  );
+}
+
+function Install({ version }: VersionProps): ReactNode {
+  async function run(values: FormValues): Promise<string> {
+    const updatePolicy = values.checked('follow') ? 'channel' : 'pinned';
+    const { path } = await client.admin('install', {
+      versionId: version.id,
+      updatePolicy,
+      as: values.optional('as'),
+    });
+    return `Installed on the server in ${path}.`;
+  }
+  return (
+    <DialogButton label="Install" title={`Install ${referenceOf({ version })} on the server`} run={run}>
+      <p>It goes into a folder on the server’s side, for the agents that run there.</p>
+      <Field label="Folder name (optional)" name="as" {...NAME_RULE} />
+      <Checkbox
+        label={`Follow the ${version.channel} channel`}
+        name="follow"
+        hint="Otherwise it stays at this version."
+      />
+    </DialogButton>
+  );
+}

@@ -1,0 +1,109 @@
+import { Package } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useParams } from 'react-router';
+import type { RecordOf } from '../../../../src/formats/api/records.ts';
+import { formatPackageName } from '../../../../src/formats/names.ts';
+import { client } from '../../api/client.ts';
+import { useRecords } from '../../api/records.ts';
+import { useCan } from '../../api/session.ts';
+import { NotFound } from '../../shell/not-found.tsx';
+import { Badge, Status } from '../../ui/badge.tsx';
+import { DialogButton } from '../../ui/dialog.tsx';
+import { Loaded } from '../../ui/loaded.tsx';
+import { Empty, PageHeader } from '../../ui/page.tsx';
+import { releasePath } from '../../ui/paths.ts';
+import { Time } from '../../ui/time.tsx';
+import { VersionActions } from './version-actions.tsx';
+
+type PackageRecord = RecordOf<'skillRegistryPackages'>;
+
+export function VersionsPage(): ReactNode {
+  const { namespace, slug } = useParams();
+  return (
+    <Loaded query={useRecords('skillRegistryPackages', { namespace, slug })}>
+      {([record]) => (record ? <PackageVersions record={record} /> : <NotFound title="Package not found" />)}
+    </Loaded>
+  );
+}
+
+function PackageVersions({ record }: { record: PackageRecord }): ReactNode {
+  const name = formatPackageName(record);
+  const actions = (
+    <>
+      {record.publishedAt && (
+        <Link className="button" to={`/${name}`}>
+          Open in the catalog
+        </Link>
+      )}
+      <VisibilityButton record={record} />
+    </>
+  );
+  return (
+    <>
+      <PageHeader
+        title={name}
+        parent={<Link to="/-/packages">Packages</Link>}
+        badges={
+          <Badge tone={record.visibility === 'private' ? 'warn' : 'neutral'}>{record.visibility}</Badge>
+        }
+        actions={actions}
+      />
+      <Loaded query={useRecords('skillRegistryVersions', { packageId: record.id })}>
+        {(versions) =>
+          versions.length === 0 ? (
+            <Empty icon={Package} title="No version is published yet">
+              <p>
+                Publish the first from its <Link to={`/-/sources?namespace=${record.namespace}`}>source</Link>
+                .
+              </p>
+            </Empty>
+          ) : (
+            <ul className="entries version-list" aria-label="Versions">
+              {versions.toReversed().map((version) => (
+                <li key={version.id}>
+                  <div className="grow">
+                    <div className="row">
+                      <Link className="mono version" to={releasePath({ name, version: version.version })}>
+                        {version.version}
+                      </Link>
+                      <Status of={version.status} />
+                      {version.purged && <Badge>purged</Badge>}
+                    </div>
+                    <p className="muted small">
+                      In {version.channel} · published <Time at={version.publishedAt} />
+                    </p>
+                    {version.statusReason && <p className="small">{version.statusReason}</p>}
+                  </div>
+                  <div className="row tight small-buttons">
+                    <VersionActions version={version} namespace={record.namespace} />
+                  </div>
+                </li>
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
+
+function VisibilityButton({ record }: { record: PackageRecord }): ReactNode {
+  const name = formatPackageName(record);
+  const visibility = record.visibility === 'public' ? 'private' : 'public';
+  if (!useCan()(visibility === 'public' ? 'policy' : 'publish', record.namespace)) return null;
+
+  async function change(): Promise<string> {
+    await client.admin('setVisibility', { package: name, visibility });
+    return `${name} is now ${visibility}.`;
+  }
+
+  return (
+    <DialogButton label={`Make ${visibility}`} title={`Make ${name} ${visibility}?`} run={change}>
+      <p>
+        {visibility === 'public'
+          ? 'Everyone who can read this registry will see all of its versions.'
+          : `Only those who may read ${record.namespace} will find and install it.`}
+      </p>
+    </DialogButton>
+  );
+}

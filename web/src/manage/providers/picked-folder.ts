@@ -1,0 +1,37 @@
+import type { UploadFile } from '../../../../src/client/client.ts';
+import { RegistryError } from '../../../../src/formats/api/errors.ts';
+
+const MARKERS = ['skill.md', 'adapter.yaml'];
+
+export interface PickedFolder {
+  name: string;
+  files: UploadFile[];
+}
+
+/** Turns what a folder picker gives into one package's upload. */
+export async function readPickedFolder(picked: File[]): Promise<PickedFolder> {
+  const name = picked[0]?.webkitRelativePath.split('/')[0] ?? '';
+  const files = picked
+    .map((content) => ({ content, path: content.webkitRelativePath.slice(name.length + 1) }))
+    .filter(({ path }) => !path.split('/').includes('.git'));
+  if (!files.some(({ path }) => MARKERS.includes(path.toLowerCase()))) {
+    throw new RegistryError(
+      'INVALID_MANIFEST',
+      `${name || 'The folder'} has no SKILL.md or adapter.yaml at its top.`,
+      {
+        hint: 'Choose the folder of one package. For a folder of many, use skillreg push.',
+      },
+    );
+  }
+  return {
+    name,
+    files: await Promise.all(
+      files.map(async (file) => ({ ...file, executable: await isScript(file.content) })),
+    ),
+  };
+}
+
+/** A browser doesn't tell a file's mode, so a `#!` line has to stand for the executable bit. */
+async function isScript(file: Blob): Promise<boolean> {
+  return (await file.slice(0, 2).text()) === '#!';
+}

@@ -1,0 +1,100 @@
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { fileUrl, useFile } from '../api/packages.ts';
+import { Source } from '../content/code.tsx';
+import { Document } from '../content/document.tsx';
+import { extensionOf, isImage, PackageImage } from '../content/image.tsx';
+import { Badge } from '../ui/badge.tsx';
+import { formatBytes } from '../ui/format.ts';
+import { Loaded } from '../ui/loaded.tsx';
+import { useUrlState, type UrlState } from '../ui/url-state.ts';
+import { isAdapter, type FullRelease } from './manifest.ts';
+
+const MAX_SHOWN_BYTES = 1_000_000;
+
+interface FileProps {
+  release: FullRelease;
+  file: FullRelease['files'][number];
+}
+
+const isMarkdown = (path: string): boolean => ['md', 'markdown'].includes(extensionOf(path));
+const wantsSource = (url: UrlState): boolean => url.get('view') === 'source' || url.get('line') !== undefined;
+/** An adapter's binaries are served over OCI alone. */
+const isBinaryOfAdapter = ({ release, file }: FileProps): boolean =>
+  isAdapter(release) && file.path !== release.entrypoint;
+
+export function FileActions({ release, file }: FileProps): ReactNode {
+  const url = useUrlState();
+  const source = wantsSource(url);
+  const blobUrl = `/v2/${release.name}/blobs/sha256:${file.sha256}`;
+  return (
+    <>
+      {file.executable && <Badge tone="warn">executable</Badge>}
+      <span className="muted small">{formatBytes(file.size)}</span>
+      {isMarkdown(file.path) && (
+        <Link
+          className="button small"
+          to={url.link({ view: source ? undefined : 'source', line: undefined })}
+        >
+          {source ? 'Preview' : 'Source'}
+        </Link>
+      )}
+      <a
+        className="button small"
+        href={isBinaryOfAdapter({ release, file }) ? blobUrl : fileUrl(release, file.path)}
+        download={file.path.split('/').at(-1)}
+      >
+        Download
+      </a>
+    </>
+  );
+}
+
+export function FileView({ release, file }: FileProps): ReactNode {
+  if (isBinaryOfAdapter({ release, file })) return <Unshown>This is a binary file.</Unshown>;
+  if (isImage(file.path)) {
+    return (
+      <div className="panel-body image-view">
+        <PackageImage release={release} path={file.path} alt={file.path} />
+      </div>
+    );
+  }
+  if (file.size === 0) return <Unshown>This file is empty.</Unshown>;
+  if (file.size > MAX_SHOWN_BYTES) return <Unshown>This file is too large to show here.</Unshown>;
+  return <Content release={release} path={file.path} />;
+}
+
+function Unshown({ children }: { children: string }): ReactNode {
+  return <p className="panel-body muted">{children}</p>;
+}
+
+function Content({ release, path }: { release: FullRelease; path: string }): ReactNode {
+  const url = useUrlState();
+  return (
+    <Loaded query={useFile(release, path)} rows={5}>
+      {({ text }) => {
+        if (text === undefined) return <Unshown>This is a binary file.</Unshown>;
+        if (!isMarkdown(path) || wantsSource(url)) {
+          return <Source text={text} language={extensionOf(path)} line={Number(url.get('line'))} />;
+        }
+        return (
+          <Document text={text} origin={{ release, path, paths: release.files.map((file) => file.path) }} />
+        );
+      }}
+    </Loaded>
+  );
+}
+
+export function Readme({ release }: { release: FullRelease }): ReactNode {
+  return (
+    <article className="panel" aria-label="SKILL.md">
+      <div className="panel-head">
+        <strong className="mono grow">SKILL.md</strong>
+        <Link className="button small" to="?tab=files&path=SKILL.md&view=source">
+          Source
+        </Link>
+      </div>
+      <Content release={release} path="SKILL.md" />
+    </article>
+  );
+}

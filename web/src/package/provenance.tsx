@@ -1,0 +1,87 @@
+import type { ReactNode } from 'react';
+import { Decisions, Findings } from '../content/findings.tsx';
+import { Copyable } from '../ui/copyable.tsx';
+import { Notice } from '../ui/notice.tsx';
+import { Facts, Section } from '../ui/page.tsx';
+import { Time } from '../ui/time.tsx';
+import type { FullRelease } from './manifest.ts';
+import { WebLink } from './web-link.tsx';
+
+export function Provenance({ release }: { release: FullRelease }): ReactNode {
+  const { provider, repositoryUrl, commit, path, publishedBy, candidateDigest, decisions } =
+    release.provenance;
+  const { registrySignature, signatureKeyId } = release;
+  const fromGit = provider === 'git-manager';
+  return (
+    <>
+      <Section title="Where it came from">
+        <div className="card">
+          <Facts
+            of={{
+              Source: repositoryUrl ? (
+                <WebLink url={repositoryUrl} />
+              ) : fromGit ? (
+                'A git repository'
+              ) : (
+                'Skill Hub'
+              ),
+              Commit: commit && <code>{commit}</code>,
+              [fromGit ? 'Folder' : 'Definition']: path && <code>{path}</code>,
+              Published: (
+                <>
+                  <Time at={release.publishedAt} />
+                  {publishedBy && ` by ${publishedBy}`}
+                </>
+              ),
+              Changelog: release.changelog && <span className="pre-wrap">{release.changelog}</span>,
+            }}
+          />
+        </div>
+      </Section>
+      <Section title="Review">
+        {decisions.length > 0 ? (
+          <Decisions decisions={decisions} />
+        ) : (
+          <p className="muted">It was published without a review.</p>
+        )}
+      </Section>
+      <Section title="Digests and signature">
+        <div className="card">
+          <Facts
+            of={{
+              Artifact: <Copyable text={release.artifactDigest} label="artifact digest" />,
+              Manifest: <Copyable text={release.manifestDigest} label="manifest digest" />,
+              'Source files': <Copyable text={candidateDigest} label="digest of the source files" />,
+              Signature: registrySignature ? (
+                <Copyable text={registrySignature} label="signature" />
+              ) : (
+                'Not signed'
+              ),
+              'Signing key': signatureKeyId && (
+                <>
+                  <code>{signatureKeyId}</code> (Ed25519)
+                </>
+              ),
+            }}
+          />
+        </div>
+        <p className="muted small">
+          skillreg checks the digests, and the signature if there is one, before it installs anything.
+        </p>
+      </Section>
+    </>
+  );
+}
+
+export function ScanResults({ release }: { release: FullRelease }): ReactNode {
+  return (
+    <div className="stack tight">
+      {release.findings.length === 0 && <Notice tone="good" title="The scan found nothing." />}
+      <Findings findings={release.findings} release={release} />
+      <p className="muted small">
+        The scan looks for credentials, hidden text and risky commands. It helps a reviewer, and proves
+        nothing safe.
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,49 @@
+import { Download } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { PackageDetail } from '../../../src/formats/api/public-actions.ts';
+import { downloadUrl } from '../api/packages.ts';
+import { formatBytes, plural } from '../ui/format.ts';
+import { CodeList, Facts } from '../ui/page.tsx';
+import { Time } from '../ui/time.tsx';
+import { Downloads } from './downloads.tsx';
+import { aboutOf, isAdapter, type FullRelease } from './manifest.ts';
+import { WebLink } from './web-link.tsx';
+
+export function Sidebar({ detail, release }: { detail: PackageDetail; release: FullRelease }): ReactNode {
+  const { license, allowedTools = [], languages = [], compatibility } = aboutOf(release);
+  const { files, findings, provenance, runtime, entrypoint } = release;
+  const size = files.reduce((sum, file) => sum + file.size, 0);
+  const hasEntrypoint = !isAdapter(release) && runtime !== 'instruction';
+  return (
+    <aside className="sidebar stack" aria-label="About this version">
+      <Facts
+        of={{
+          Published: <Time at={release.publishedAt} />,
+          License: license,
+          Runs: hasEntrypoint && (
+            <>
+              <code>{entrypoint}</code> with {runtime}
+            </>
+          ),
+          Scripts: languages.join(', '),
+          Needs: typeof compatibility?.notes === 'string' && compatibility.notes,
+          Tools: allowedTools.length > 0 && <CodeList of={allowedTools} />,
+          Size: `${formatBytes(size)} in ${plural(files.length, 'file')}`,
+          Scan: (
+            <Link to="?tab=findings">
+              {findings.length > 0 ? plural(findings.length, 'finding') : 'No findings'}
+            </Link>
+          ),
+          Source: provenance.repositoryUrl && <WebLink url={provenance.repositoryUrl} />,
+        }}
+      />
+      <Downloads name={detail.name} total={detail.downloads} />
+      {!isAdapter(release) && (
+        <a className="button" href={downloadUrl(release)} download>
+          <Download /> Download the ZIP
+        </a>
+      )}
+    </aside>
+  );
+}

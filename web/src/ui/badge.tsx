@@ -1,0 +1,31 @@
+import type { ReactNode } from 'react';
+
+export type Tone = 'neutral' | 'info' | 'good' | 'warn' | 'bad';
+
+const STATES: Record<Exclude<Tone, 'neutral'>, string[]> = {
+  good: ['published', 'succeeded', 'installed', 'approved', 'added', 'granted', 'synced'],
+  info: ['ready', 'running', 'syncing', 'modified'],
+  warn: ['deprecated', 'conflict', 'partial', 'warn'],
+  bad: [
+    'yanked',
+    'revoked',
+    'blocked',
+    'block',
+    'failed',
+    'error',
+    'quarantined',
+    'rejected',
+    'removed',
+    'expired',
+  ],
+};
+
+export function Badge({ tone = 'neutral', children }: { tone?: Tone; children: ReactNode }): ReactNode {
+  return <span className={`badge ${tone}`}>{children}</span>;
+}
+
+/** A state's name, in the colour that it has on every page. */
+export function Status({ of }: { of: string }): ReactNode {
+  const tone = Object.entries(STATES).find(([, states]) => states.includes(of))?.[0] as Tone | undefined;
+  return <Badge tone={tone}>{of}</Badge>;
+}

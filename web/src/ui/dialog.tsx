@@ -1,0 +1,65 @@
+import { useId, useRef, useState, type ReactNode } from 'react';
+import { Form, type ButtonTone, type FormProps } from './form.tsx';
+
+interface DialogProps {
+  title: string;
+  onClose: () => void;
+  children: (close: () => void) => ReactNode;
+}
+
+function showModal(dialog: HTMLDialogElement | null): void {
+  if (dialog && !dialog.open) dialog.showModal();
+}
+
+/** Open for as long as it is rendered. The browser keeps focus inside it and gives it back afterwards. */
+export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
+  const titleId = useId();
+  const heading = useRef<HTMLHeadingElement>(null);
+  return (
+    <dialog ref={showModal} aria-labelledby={titleId} onClose={onClose}>
+      <h2 id={titleId} ref={heading}>
+        {title}
+      </h2>
+      {children(() => heading.current?.closest('dialog')?.close())}
+    </dialog>
+  );
+}
+
+interface DialogButtonProps extends Pick<FormProps, 'run' | 'children'> {
+  label: string;
+  title: string;
+  /** The text of the button that confirms; by default the label. */
+  submit?: string;
+  tone?: ButtonTone;
+}
+
+/** A button that asks before it acts: for a confirmation, a reason or a few fields. */
+export function DialogButton({
+  label,
+  title,
+  submit = label,
+  tone = 'plain',
+  ...form
+}: DialogButtonProps): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <button type="button" className={`button ${tone}`} aria-haspopup="dialog" onClick={() => setOpen(true)}>
+        {label}
+      </button>
+      {open && (
+        <Dialog title={title} onClose={() => setOpen(false)}>
+          {(close) => (
+            <Form
+              {...form}
+              submit={submit}
+              tone={tone === 'danger' ? tone : 'primary'}
+              onDone={close}
+              onCancel={close}
+            />
+          )}
+        </Dialog>
+      )}
+    </>
+  );
+}
