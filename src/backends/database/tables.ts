@@ -161,7 +161,7 @@ export interface Tables {
     updatedAt: Time;
   };
   /** Who brought content in, for the two-person rule. */
-  submissions: { candidateDigest: Digest; userId: number };
+  submissions: { candidateDigest: Digest; userId: number; namespace: string };
   decisions: {
     id: Id;
     packageId: number;

@@ -40,3 +40,13 @@ export class RegistryError extends Error {
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is RegistryError {
   return error instanceof RegistryError && codes.includes(error.code);
 }
+
+/** For work on many things, where one refusal must not stop the rest. Outages and faults still throw. */
+export async function outcomeOf<T>(work: () => T | Promise<T>): Promise<T | RegistryError> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof RegistryError && error.status !== 503 && error.status !== 424) return error;
+    throw error;
+  }
+}

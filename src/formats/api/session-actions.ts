@@ -1,11 +1,13 @@
 // `/api/session:<action>` for the web UI and `skillreg login`, and the readiness report.
 import { z } from 'zod';
+import { DEFAULT_LIMITS, type Limits } from '../limits.ts';
 import { timestamp } from './fields.ts';
 import { RECORDS } from './records.ts';
 
 export const Session = z.object({
   user: RECORDS.users.omit({ createdAt: true }).nullable().describe('With what this token or cookie allows'),
   publicEnabled: z.boolean(),
+  limits: z.record(z.enum(Object.keys(DEFAULT_LIMITS) as (keyof Limits)[]), z.int()),
   singleSignOn: z.boolean().describe('Whether /-/sso/start is on offer'),
 });
 export type Session = z.infer<typeof Session>;

@@ -184,8 +184,8 @@ const TABLES: Record<string, TablePlan> = {
     references: { sourceId: ['sources', 'cascade'], packageId: ['packages'] },
   },
   submissions: {
-    columns: { candidateDigest: 'text', userId: 'integer' },
-    primaryKey: ['candidateDigest', 'userId'],
+    columns: { candidateDigest: 'text', userId: 'integer', namespace: 'text' },
+    primaryKey: ['candidateDigest', 'userId', 'namespace'],
   },
   decisions: {
     columns: {

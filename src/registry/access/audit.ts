@@ -1,0 +1,17 @@
+import type { Sql } from '../../backends/database/database.ts';
+import type { Actor } from './actor.ts';
+
+export interface AuditEntry {
+  action: string;
+  namespace: string | null;
+  subject: string;
+  detail?: Record<string, unknown>;
+}
+
+/** Call it in the transaction that makes the change, so that neither exists without the other. */
+export async function audit(sql: Sql, actor: Actor, { detail = {}, ...entry }: AuditEntry): Promise<void> {
+  await sql
+    .insertInto('auditLog')
+    .values({ ...entry, at: Date.now(), actor: actor.name, detail: JSON.stringify(detail) })
+    .execute();
+}

@@ -1,0 +1,112 @@
+import { randomBytes } from 'node:crypto';
+import type { Sql } from '../../backends/database/database.ts';
+import type { Row } from '../../backends/database/tables.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import { parseOrRefuse } from '../../formats/api/parse.ts';
+import { RECORD_INPUTS } from '../../formats/api/record-inputs.ts';
+import { sha256Hex } from '../../formats/digest.ts';
+import { allows, type Grant } from '../../formats/permissions.ts';
+import type { Registry } from '../registry.ts';
+import { DAY } from '../time.ts';
+import { authorize } from './actor.ts';
+import { audit } from './audit.ts';
+import type { Caller } from './authenticator.ts';
+
+/** The identity provider can't tell us that someone has left, so their tokens run out. */
+const SINGLE_SIGN_ON_TOKEN_LIFE = 30 * DAY;
+
+export function newSecret(): string {
+  return `skr_${randomBytes(32).toString('base64url')}`;
+}
+
+type NewToken = Pick<Row<'tokens'>, 'userId' | 'kind'> &
+  Partial<Pick<Row<'tokens'>, 'parentId' | 'name' | 'grants' | 'expiresAt'>>;
+
+export async function issueToken(
+  sql: Sql,
+  token: NewToken,
+  secret = newSecret(),
+): Promise<{ id: number; secret: string }> {
+  const { id } = await sql
+    .insertInto('tokens')
+    .values({ ...token, hash: sha256Hex(secret), createdAt: Date.now() })
+    .returning('id')
+    .executeTakeFirstOrThrow();
+  return { id, secret };
+}
+
+function earliest(...times: (number | null)[]): number | null {
+  const set = times.filter((time) => time !== null);
+  return set.length > 0 ? Math.min(...set) : null;
+}
+
+export function createToken(
+  { database }: Registry,
+  caller: Caller,
+  body: unknown,
+): Promise<{ id: number; secret: string }> {
+  const values = parseOrRefuse(RECORD_INPUTS.tokens, body, 'INVALID_MANIFEST');
+  const userName = values.user ?? caller.name;
+  const isOwn = userName === caller.name;
+  if (!isOwn) authorize(caller, 'admin', null);
+  const wantedExpiry = values.expiresAt === null ? null : Date.parse(values.expiresAt);
+  if (wantedExpiry !== null && wantedExpiry <= Date.now()) {
+    throw new RegistryError('INVALID_MANIFEST', 'expiresAt: must be in the future.');
+  }
+
+  return database.write(async (sql) => {
+    const user = await sql.selectFrom('users').selectAll().where('name', '=', userName).executeTakeFirst();
+    if (!user) throw new RegistryError('NOT_FOUND', `There is no user named ${userName}.`);
+    const ceiling = isOwn ? caller.grants : (JSON.parse(user.grants) as Grant[]);
+    if (values.grants?.some(({ permission, namespace }) => !allows(ceiling, permission, namespace))) {
+      throw new RegistryError('FORBIDDEN', "A token has at most its user's permissions.");
+    }
+    // A narrowed or expiring token must not mint one that outgrows or outlives it.
+    const inherited = isOwn ? await rootTokenOf(sql, caller) : undefined;
+    const token = await issueToken(sql, {
+      userId: user.id,
+      kind: 'api',
+      name: values.name,
+      grants: values.grants ? JSON.stringify(values.grants) : inherited?.grants,
+      expiresAt: earliest(
+        wantedExpiry,
+        inherited?.expiresAt ?? null,
+        user.externalId === null ? null : Date.now() + SINGLE_SIGN_ON_TOKEN_LIFE,
+      ),
+    });
+    const detail = { tokenId: String(token.id) };
+    await audit(sql, caller, { action: 'token.create', namespace: null, subject: user.name, detail });
+    return token;
+  });
+}
+
+/** The API token behind a request: itself, or the one that its browser session came from. */
+function rootTokenOf(sql: Sql, { token }: Caller): Promise<Row<'tokens'> | undefined> {
+  return sql
+    .selectFrom('tokens')
+    .selectAll()
+    .where('id', '=', token.parentId ?? token.id)
+    .where('kind', '=', 'api')
+    .executeTakeFirst();
+}
+
+export function removeToken({ database }: Registry, caller: Caller, id: number): Promise<void> {
+  return database.publishChange(async (sql) => {
+    const token = await sql
+      .selectFrom('tokens')
+      .innerJoin('users', 'users.id', 'tokens.userId')
+      .select(['userId', 'kind', 'users.name'])
+      .where('tokens.id', '=', id)
+      .executeTakeFirst();
+    if (token?.userId !== caller.userId) authorize(caller, 'admin', null);
+    if (!token) throw new RegistryError('NOT_FOUND', 'There is no such token.');
+    if (token.kind === 'configured') {
+      throw new RegistryError('FORBIDDEN', 'The admin token comes from the settings, and stays.', {
+        hint: 'Replace it by setting SKILL_REGISTRY_ADMIN_TOKEN and restarting.',
+      });
+    }
+    await sql.deleteFrom('tokens').where('id', '=', id).execute();
+    const detail = { tokenId: String(id) };
+    await audit(sql, caller, { action: 'token.remove', namespace: null, subject: token.name, detail });
+  });
+}

@@ -1,0 +1,102 @@
+import type { Database, Sql } from '../../backends/database/database.ts';
+import type { Row } from '../../backends/database/tables.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import { parseOrRefuse } from '../../formats/api/parse.ts';
+import { RECORD_INPUTS, type RecordValues } from '../../formats/api/record-inputs.ts';
+import { sha256Hex } from '../../formats/digest.ts';
+import type { Registry } from '../registry.ts';
+import { authorize, SYSTEM, type Actor } from './actor.ts';
+import { audit } from './audit.ts';
+import { issueToken } from './tokens.ts';
+
+const ADMIN = 'admin';
+
+export function findUser(sql: Sql, name: string): Promise<Row<'users'> | undefined> {
+  return sql.selectFrom('users').selectAll().where('name', '=', name).executeTakeFirst();
+}
+
+export async function isNameTaken(sql: Sql, name: string): Promise<boolean> {
+  return name === SYSTEM.name || (await findUser(sql, name)) !== undefined;
+}
+
+async function assertNameFree(sql: Sql, name: string): Promise<void> {
+  if (await isNameTaken(sql, name)) throw new RegistryError('ALREADY_EXISTS', `A user named ${name} exists.`);
+}
+
+export async function insertUser(
+  sql: Sql,
+  actor: Actor,
+  { name, grants }: RecordValues<'users'>,
+  externalId: string | null = null,
+): Promise<Row<'users'>> {
+  await assertNameFree(sql, name);
+  await audit(sql, actor, { action: 'user.create', namespace: null, subject: name, detail: { grants } });
+  return sql
+    .insertInto('users')
+    .values({ name, grants: JSON.stringify(grants), externalId, createdAt: Date.now() })
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+export async function createUser({ database }: Registry, actor: Actor, body: unknown): Promise<number> {
+  authorize(actor, 'admin', null);
+  const values = parseOrRefuse(RECORD_INPUTS.users, body, 'INVALID_MANIFEST');
+  return (await database.write((sql) => insertUser(sql, actor, values))).id;
+}
+
+async function changeableUser(sql: Sql, actor: Actor, id: number): Promise<Row<'users'>> {
+  authorize(actor, 'admin', null);
+  const user = await sql.selectFrom('users').selectAll().where('id', '=', id).executeTakeFirst();
+  if (!user) throw new RegistryError('NOT_FOUND', 'There is no such user.');
+  if (user.name === ADMIN) {
+    throw new RegistryError(
+      'FORBIDDEN',
+      'The user admin stays as it is, so that someone can always sign in.',
+    );
+  }
+  return user;
+}
+
+export function updateUser({ database }: Registry, actor: Actor, id: number, patch: object): Promise<void> {
+  return database.publishChange(async (sql) => {
+    const user = await changeableUser(sql, actor, id);
+    const merged = { name: user.name, grants: JSON.parse(user.grants) as unknown, ...patch };
+    const { name, grants } = parseOrRefuse(RECORD_INPUTS.users, merged, 'INVALID_MANIFEST');
+    if (name !== user.name) await assertNameFree(sql, name);
+    await sql
+      .updateTable('users')
+      .set({ name, grants: JSON.stringify(grants) })
+      .where('id', '=', id)
+      .execute();
+    await audit(sql, actor, { action: 'user.update', namespace: null, subject: name, detail: { grants } });
+  });
+}
+
+export function removeUser({ database }: Registry, actor: Actor, id: number): Promise<void> {
+  return database.publishChange(async (sql) => {
+    const user = await changeableUser(sql, actor, id);
+    await sql.deleteFrom('users').where('id', '=', id).execute();
+    await audit(sql, actor, { action: 'user.remove', namespace: null, subject: user.name });
+  });
+}
+
+/**
+ * Makes sure that `secret` signs in as `admin`. A token that the operator chose replaces earlier ones; a generated
+ * one joins them, since each replica and each restored copy generates its own.
+ */
+export function ensureAdmin(
+  database: Database,
+  secret: string,
+  { chosen }: { chosen: boolean },
+): Promise<void> {
+  return database.publishChange(async (sql) => {
+    const admin =
+      (await findUser(sql, ADMIN)) ??
+      (await insertUser(sql, SYSTEM, { name: ADMIN, grants: [...SYSTEM.grants] }));
+    const hash = sha256Hex(secret);
+    if (chosen)
+      await sql.deleteFrom('tokens').where('kind', '=', 'configured').where('hash', '!=', hash).execute();
+    const known = await sql.selectFrom('tokens').select('id').where('hash', '=', hash).executeTakeFirst();
+    if (!known) await issueToken(sql, { userId: admin.id, kind: 'configured' }, secret);
+  });
+}

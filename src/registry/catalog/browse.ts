@@ -1,0 +1,115 @@
+import type { Row } from '../../backends/database/tables.ts';
+import type { PackageSummary, Page, PublicInput } from '../../formats/api/public-actions.ts';
+import { formatPackageName } from '../../formats/names.ts';
+import { visibleTo } from './gate.ts';
+import { MAX_CHANNELS } from './listings.ts';
+import type { Reading } from './reading.ts';
+import { facetTerm, queryTerms } from './terms.ts';
+
+type Filters = Omit<PublicInput<'search'>, 'q' | 'limit'>;
+
+export type Listing = Pick<
+  Row<'packages'>,
+  'namespace' | 'slug' | 'kind' | 'downloadCount' | 'publishOrder'
+> &
+  Pick<
+    Row<'versions'>,
+    'version' | 'channel' | 'artifactDigest' | 'displayName' | 'description' | 'tags' | 'compatibility'
+  >;
+
+/** The newest listings that pass the filters and have all of `terms`. */
+export function findListings(
+  { registry: { database }, viewer }: Reading,
+  filters: Filters,
+  { terms = [], limit, beforeOrder }: { terms?: string[]; limit: number; beforeOrder?: number },
+): Promise<Listing[]> {
+  const facets = (['channel', 'kind', 'namespace', 'runtime', 'tag'] as const).flatMap((facet) =>
+    filters[facet] === undefined ? [] : facetTerm(facet, filters[facet]),
+  );
+  // Only a short cut past private rows; `visibleTo` decides.
+  if (viewer.readable.length === 0) facets.push(facetTerm('visibility', 'public'));
+
+  return database.sql
+    .selectFrom('listingTerms')
+    .innerJoin('listings', 'listings.id', 'listingTerms.rowid')
+    .innerJoin('packages', 'packages.id', 'listings.packageId')
+    .innerJoin('versions', 'versions.id', 'listings.versionId')
+    .select(['namespace', 'slug', 'kind', 'downloadCount', 'publishOrder'])
+    .select([
+      'version',
+      'versions.channel',
+      'artifactDigest',
+      'displayName',
+      'description',
+      'tags',
+      'compatibility',
+    ])
+    .where(database.terms.hasAll([...new Set([...terms, ...facets])]))
+    .where(visibleTo(viewer))
+    .$if(beforeOrder !== undefined, (query) =>
+      query.where('listingTerms.rowid', '<', (beforeOrder ?? 0) * MAX_CHANNELS),
+    )
+    .orderBy('listingTerms.rowid', 'desc')
+    .limit(limit)
+    .execute();
+}
+
+function present(listing: Listing): PackageSummary {
+  const { displayName, description, kind, version, channel, artifactDigest } = listing;
+  return {
+    name: formatPackageName(listing),
+    displayName,
+    description,
+    tags: JSON.parse(listing.tags) as string[],
+    kind,
+    latest: { version, channel, artifactDigest },
+    compatibility: JSON.parse(listing.compatibility) as Record<string, unknown>,
+    downloads: listing.downloadCount,
+  };
+}
+
+export async function listPackages(
+  reading: Reading,
+  input: PublicInput<'list'>,
+): Promise<Page<PackageSummary>> {
+  const { q, limit } = input;
+  const scope = ['list', q, input.tag, input.runtime, input.channel, input.namespace, input.kind];
+  const [beforeOrder] = reading.cursors.read(scope, input.cursor) ?? [];
+  const terms = q === undefined ? undefined : queryTerms('all', q);
+  const rows =
+    terms?.length === 0 ? [] : await findListings(reading, input, { terms, limit: limit + 1, beforeOrder });
+  return reading.cursors.page(scope, rows, limit, {
+    positionOf: (row) => [row.publishOrder ?? 0, 0],
+    present,
+  });
+}
+
+/**
+ * Ranks by where the words stand, and within a rank by age. Statistical relevance would read every match, and
+ * would let the order of public packages tell of private ones.
+ */
+export async function searchPackages(
+  reading: Reading,
+  input: PublicInput<'search'>,
+): Promise<PackageSummary[]> {
+  const { q, limit } = input;
+  if (q === undefined) return (await findListings(reading, input, { limit })).map(present);
+  const anywhere = queryTerms('all', q);
+  if (anywhere.length === 0) return [];
+
+  const asSlug = q.toLowerCase().replace(/^.*\//, '').replace(/\s+/g, '-');
+  const ranks = [
+    [facetTerm('slug', asSlug), ...anywhere],
+    queryTerms('name', q),
+    queryTerms('tags', q),
+    anywhere,
+  ];
+  const found = new Map<number | null, Listing>();
+  for (const terms of ranks) {
+    if (found.size >= limit) break;
+    for (const listing of await findListings(reading, input, { terms, limit })) {
+      if (!found.has(listing.publishOrder)) found.set(listing.publishOrder, listing);
+    }
+  }
+  return [...found.values()].slice(0, limit).map(present);
+}

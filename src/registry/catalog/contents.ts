@@ -1,0 +1,94 @@
+// What is inside a published version.
+import type { Row } from '../../backends/database/tables.ts';
+import { MANIFEST_FILE } from '../../formats/adapter/manifest.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import type { PublicInput } from '../../formats/api/public-actions.ts';
+import type { Diff } from '../../formats/api/shapes.ts';
+import { readSkillFile } from '../../formats/artifact/unpack.ts';
+import type { DiffSide } from '../../formats/diff/diff.ts';
+import type { Digest } from '../../formats/digest.ts';
+import { DEFAULT_LIMITS, type Limits } from '../../formats/limits.ts';
+import type { FileSummary, PackageFile } from '../../formats/package/types.ts';
+import type { Registry } from '../registry.ts';
+import { loadDetails } from './details.ts';
+import { findRelease, type Release } from './gate.ts';
+import type { Reading } from './reading.ts';
+
+export const ADAPTER_RUNTIME = 'adapter';
+
+/** Our own artifacts were within the limits of their day, and must still open after those are lowered. */
+const NO_LIMITS = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((name) => [name, Infinity])) as Limits;
+
+export async function readBlob({ vault }: Registry, digest: Digest): Promise<Buffer> {
+  return vault.read(await vault.find(digest));
+}
+
+export function wrongKind({ package: owner, version }: Release, host: string): RegistryError {
+  const reference = `${host}/${owner.namespace}/${owner.slug}:${version.version.replace('+', '_')}`;
+  return new RegistryError(
+    'WRONG_PACKAGE_KIND',
+    `This is an adapter, which is pulled over OCI: ${reference}.`,
+    {
+      hint: 'Use `skillreg install` or `oras pull`.',
+    },
+  );
+}
+
+export async function skillFiles(registry: Registry, version: Row<'versions'>): Promise<PackageFile[]> {
+  return registry.jobs.run('unpack', {
+    zip: await readBlob(registry, version.artifactDigest),
+    limits: NO_LIMITS,
+  });
+}
+
+/** Of an adapter's files, only its manifest is ever read into memory. */
+export function adapterFiles(files: FileSummary[], manifestBytes: Uint8Array): DiffSide['files'] {
+  return files.map((file) => (file.path === MANIFEST_FILE ? { ...file, content: manifestBytes } : file));
+}
+
+export async function diffSideOf(registry: Registry, version: Row<'versions'>): Promise<DiffSide> {
+  const { files, findings } = await loadDetails(registry.database.sql, version);
+  if (version.runtime === ADAPTER_RUNTIME) {
+    return {
+      kind: 'adapter',
+      findings,
+      files: adapterFiles(files, await readBlob(registry, version.manifestDigest)),
+    };
+  }
+  const contents = new Map((await skillFiles(registry, version)).map(({ path, content }) => [path, content]));
+  return {
+    kind: 'skill',
+    findings,
+    files: files.map((file) => ({ ...file, content: contents.get(file.path) })),
+  };
+}
+
+export async function diffVersions({ registry, viewer }: Reading, input: PublicInput<'diff'>): Promise<Diff> {
+  const { sql } = registry.database;
+  const from = await findRelease(sql, viewer, { package: input.package, version: input.from });
+  const to = await findRelease(sql, viewer, { package: input.package, version: input.to });
+  return registry.jobs.inTurn(async () => {
+    const [before, after] = [
+      await diffSideOf(registry, from.version),
+      await diffSideOf(registry, to.version),
+    ];
+    return registry.jobs.run('diff', { before, after });
+  });
+}
+
+export async function readVersionFile(
+  { registry, viewer }: Reading,
+  input: PublicInput<'file'>,
+): Promise<Uint8Array> {
+  const { version } = await findRelease(registry.database.sql, viewer, input);
+  const content = await registry.jobs.inTurn(async () => {
+    if (version.runtime !== ADAPTER_RUNTIME) {
+      return readSkillFile(await readBlob(registry, version.artifactDigest), input.path, NO_LIMITS);
+    }
+    return input.path === MANIFEST_FILE ? readBlob(registry, version.manifestDigest) : undefined;
+  });
+  if (content) return content;
+  throw new RegistryError('NOT_FOUND', 'The version has no such file.', {
+    hint: version.runtime === ADAPTER_RUNTIME ? "An adapter's binaries are pulled over OCI." : undefined,
+  });
+}

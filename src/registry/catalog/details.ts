@@ -1,0 +1,141 @@
+import type { Sql } from '../../backends/database/database.ts';
+import type { Row } from '../../backends/database/tables.ts';
+import type { Advisory, PackageDetail, Page, PublicInput } from '../../formats/api/public-actions.ts';
+import type { Finding, Provenance, Version, VersionDetail } from '../../formats/api/shapes.ts';
+import { formatPackageName } from '../../formats/names.ts';
+import type { FileSummary } from '../../formats/package/types.ts';
+import { isoTime } from '../time.ts';
+import { findPackage, findRelease, isLiveVersion, visibleTo } from './gate.ts';
+import { presentVersion } from './present.ts';
+import type { Reading } from './reading.ts';
+
+export async function getPackage(
+  { registry, viewer }: Reading,
+  input: PublicInput<'get'>,
+): Promise<PackageDetail> {
+  const { sql } = registry.database;
+  const found = await findPackage(sql, viewer, input.package);
+  const heads = await sql
+    .selectFrom('listings')
+    .innerJoin('versions', 'versions.id', 'listings.versionId')
+    .selectAll('versions')
+    .where('listings.packageId', '=', found.id)
+    .execute();
+  const latest = heads.find(({ channel }) => channel === input.channel);
+  const described = latest ?? heads[0];
+  return {
+    name: formatPackageName(found),
+    displayName: described?.displayName ?? found.slug,
+    description: described?.description ?? '',
+    license: described?.license ?? null,
+    tags: described ? (JSON.parse(described.tags) as string[]) : [],
+    kind: found.kind,
+    channels: heads.map(({ channel }) => channel).sort(),
+    downloads: found.downloadCount,
+    latest: latest ? presentVersion(latest) : null,
+  };
+}
+
+export async function listVersions(reading: Reading, input: PublicInput<'versions'>): Promise<Page<Version>> {
+  const { registry, viewer, cursors } = reading;
+  const scope = ['versions', input.package, input.channel];
+  const after = cursors.read(scope, input.cursor);
+  const found = await findPackage(registry.database.sql, viewer, input.package);
+  let query = registry.database.sql
+    .selectFrom('versions')
+    .selectAll()
+    .where('packageId', '=', found.id)
+    .where('channel', '=', input.channel)
+    .where(isLiveVersion());
+  if (after) query = query.where((is) => is(is.refTuple('publishedAt', 'id'), '<', is.tuple(...after)));
+  const rows = await query
+    .orderBy('publishedAt', 'desc')
+    .orderBy('id', 'desc')
+    .limit(input.limit + 1)
+    .execute();
+  return cursors.page(scope, rows, input.limit, {
+    positionOf: (row) => [row.publishedAt, row.id],
+    present: presentVersion,
+  });
+}
+
+export interface VersionContent extends Omit<VersionDetail, keyof Version> {
+  provenanceIsPublic: boolean;
+}
+
+export async function loadDetails(sql: Sql, version: Pick<Row<'versions'>, 'id'>): Promise<VersionContent> {
+  const row = await sql
+    .selectFrom('versionDetails')
+    .selectAll()
+    .where('versionId', '=', version.id)
+    .executeTakeFirstOrThrow();
+  return {
+    manifest: JSON.parse(row.manifest) as Record<string, unknown>,
+    files: JSON.parse(row.files) as FileSummary[],
+    changelog: row.changelog,
+    provenance: JSON.parse(row.provenance) as Provenance,
+    findings: JSON.parse(row.findings) as Finding[],
+    provenanceIsPublic: row.provenanceIsPublic === 1,
+  };
+}
+
+function withoutNames(provenance: Provenance): Provenance {
+  const decisions = provenance.decisions.map((decision) => ({ ...decision, by: null, reason: null }));
+  return { ...provenance, repositoryUrl: null, publishedBy: null, decisions };
+}
+
+export async function getVersion(
+  { registry, viewer }: Reading,
+  input: PublicInput<'version'>,
+): Promise<VersionDetail> {
+  const { version } = await findRelease(registry.database.sql, viewer, input);
+  const { provenanceIsPublic, ...details } = await loadDetails(registry.database.sql, version);
+  if (!viewer.signedIn && !provenanceIsPublic) details.provenance = withoutNames(details.provenance);
+  return { ...presentVersion(version), ...details };
+}
+
+export async function listAdvisories(
+  reading: Reading,
+  input: PublicInput<'advisories'>,
+): Promise<Page<Advisory>> {
+  const { registry, viewer, cursors } = reading;
+  const { sql } = registry.database;
+  const scope = ['advisories', input.package];
+  const after = cursors.read(scope, input.cursor);
+  let query = sql
+    .selectFrom('versions')
+    .innerJoin('packages', 'packages.id', 'versions.packageId')
+    .select([
+      'versions.id',
+      'namespace',
+      'slug',
+      'version',
+      'artifactDigest',
+      'status',
+      'statusReason',
+      'statusAt',
+    ])
+    .where('statusAt', 'is not', null)
+    .where(visibleTo(viewer))
+    .$narrowType<{ status: Advisory['status']; statusAt: number }>();
+  if (input.package !== undefined) {
+    query = query.where('packageId', '=', (await findPackage(sql, viewer, input.package)).id);
+  }
+  if (after) query = query.where((is) => is(is.refTuple('statusAt', 'versions.id'), '<', is.tuple(...after)));
+  const rows = await query
+    .orderBy('statusAt', 'desc')
+    .orderBy('versions.id', 'desc')
+    .limit(input.limit + 1)
+    .execute();
+  return cursors.page(scope, rows, input.limit, {
+    positionOf: (row) => [row.statusAt, row.id],
+    present: (row) => ({
+      package: formatPackageName(row),
+      version: row.version,
+      artifactDigest: row.artifactDigest,
+      status: row.status,
+      reason: row.statusReason,
+      at: isoTime(row.statusAt),
+    }),
+  });
+}

@@ -1,0 +1,93 @@
+// The one read gate. Every face finds packages and versions here, so none can show a private or yanked one.
+import { expressionBuilder, type Expression, type SqlBool } from 'kysely';
+import type { Sql } from '../../backends/database/database.ts';
+import type { Row, Tables } from '../../backends/database/tables.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import { parsePackageName } from '../../formats/names.ts';
+import { namespacesWith, type Grant } from '../../formats/permissions.ts';
+import { LIVE_STATUSES, precedenceOf } from '../../formats/versions.ts';
+
+/** What a caller may see. Callers with one `key` get the same answers, and so may share a cache. */
+export interface Viewer {
+  key: string;
+  signedIn: boolean;
+  /** The namespaces whose private packages show. */
+  readable: 'all' | string[];
+}
+
+export const ANONYMOUS: Viewer = { key: '-', signedIn: false, readable: [] };
+
+export function viewerOf(grants: readonly Grant[]): Viewer {
+  const readable = namespacesWith(grants, 'read');
+  return { key: readable === 'all' ? '*' : `+${readable.join()}`, signedIn: true, readable };
+}
+
+/** A condition on `packages`. */
+export function visibleTo({ readable }: Viewer): Expression<SqlBool> {
+  const where = expressionBuilder<Tables, 'packages'>();
+  const isPublished = where('packages.publishedAt', 'is not', null);
+  if (readable === 'all') return isPublished;
+  const isPublic = where('packages.visibility', '=', 'public');
+  return isPublished.and(readable.length > 0 ? isPublic.or('packages.namespace', 'in', readable) : isPublic);
+}
+
+/** A condition on `versions`. */
+export function isLiveVersion(): Expression<SqlBool> {
+  return expressionBuilder<Tables, 'versions'>()('versions.status', 'in', LIVE_STATUSES);
+}
+
+// Neither error repeats the request, so that absent, private and malformed names get the same bytes.
+export function packageNotFound(): RegistryError {
+  return new RegistryError('PACKAGE_NOT_FOUND', 'There is no such package.', {
+    hint: 'Names have the form namespace/slug. A private package needs a token that may read it.',
+  });
+}
+
+export function versionNotFound(): RegistryError {
+  return new RegistryError('VERSION_NOT_FOUND', 'The package has no such version.', {
+    hint: 'It may have been yanked, or the channel may be empty.',
+  });
+}
+
+export async function findPackage(sql: Sql, viewer: Viewer, name: string): Promise<Row<'packages'>> {
+  const parsed = parsePackageName(name);
+  const found =
+    parsed &&
+    (await sql
+      .selectFrom('packages')
+      .selectAll()
+      .where('namespace', '=', parsed.namespace)
+      .where('slug', '=', parsed.slug)
+      .where(visibleTo(viewer))
+      .executeTakeFirst());
+  if (!found) throw packageNotFound();
+  return found;
+}
+
+/** A live version of a package that the viewer may see. */
+export interface Release {
+  package: Row<'packages'>;
+  version: Row<'versions'>;
+}
+
+export type ReleaseRequest = { package: string } & (
+  { version: string } | { version?: string; channel: string }
+);
+
+/** An exact version from any channel, or else the channel's latest. */
+export async function findRelease(sql: Sql, viewer: Viewer, request: ReleaseRequest): Promise<Release> {
+  const found = await findPackage(sql, viewer, request.package);
+  const live = sql.selectFrom('versions').selectAll('versions').where(isLiveVersion());
+  const version = await (
+    'channel' in request && request.version === undefined
+      ? live
+          .innerJoin('listings', 'listings.versionId', 'versions.id')
+          .where('listings.packageId', '=', found.id)
+          .where('listings.channel', '=', request.channel)
+      : live
+          .where('packageId', '=', found.id)
+          .where('precedence', '=', precedenceOf(request.version ?? '') ?? '')
+  ).executeTakeFirst();
+  if (!version) throw versionNotFound();
+  return { package: found, version };
+}

@@ -1,0 +1,60 @@
+// Keeps `listings` and the search index in step with the versions, inside the transaction that changes those.
+import type { Database, Sql } from '../../backends/database/database.ts';
+import type { Row } from '../../backends/database/tables.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import { highest } from '../../formats/versions.ts';
+import { groupBy } from '../batches.ts';
+import { isLiveVersion } from './gate.ts';
+import { facetTerm, indexTerms } from './terms.ts';
+
+/** A listing's id is its package's publish order times this, plus a slot for the channel. */
+export const MAX_CHANNELS = 256;
+
+function termsOf(owner: Row<'packages'>, version: Row<'versions'>): string[] {
+  const tags = JSON.parse(version.tags) as string[];
+  const runtimes = new Set([version.runtime, ...(JSON.parse(version.languages) as string[])]);
+  const name = `${owner.slug} ${version.displayName}`;
+  const nameAndTags = `${name} ${tags.join(' ')}`;
+  return [
+    facetTerm('channel', version.channel),
+    facetTerm('kind', owner.kind),
+    facetTerm('namespace', owner.namespace),
+    facetTerm('slug', owner.slug),
+    facetTerm('visibility', owner.visibility),
+    ...[...runtimes].map((runtime) => facetTerm('runtime', runtime)),
+    ...tags.map((tag) => facetTerm('tag', tag)),
+    ...indexTerms('name', name),
+    ...indexTerms('tags', nameAndTags),
+    ...indexTerms('all', `${owner.namespace} ${nameAndTags} ${version.description}`),
+  ];
+}
+
+export async function refreshListings({ terms }: Database, sql: Sql, owner: Row<'packages'>): Promise<void> {
+  const stale = await sql.deleteFrom('listings').where('packageId', '=', owner.id).returning('id').execute();
+  for (const { id } of stale) await terms.remove(sql, id);
+
+  const live = await sql
+    .selectFrom('versions')
+    .selectAll()
+    .where('packageId', '=', owner.id)
+    .where(isLiveVersion())
+    .execute();
+  const latest = [...groupBy(live, ({ channel }) => channel).values()].flatMap((all) => highest(all) ?? []);
+  if (latest.length > MAX_CHANNELS) {
+    throw new RegistryError('INVALID_REQUEST', `A package can have at most ${MAX_CHANNELS} channels.`);
+  }
+  for (const [slot, version] of latest.entries()) {
+    const id = (owner.publishOrder ?? 0) * MAX_CHANNELS + slot;
+    await sql
+      .insertInto('listings')
+      .values({ id, packageId: owner.id, channel: version.channel, versionId: version.id })
+      .execute();
+    await terms.put(sql, id, termsOf(owner, version));
+  }
+}
+
+/** After a restore: backups hold no derived rows. */
+export async function rebuildListings(database: Database, sql: Sql): Promise<void> {
+  const published = await sql.selectFrom('packages').selectAll().orderBy('publishOrder').execute();
+  for (const owner of published) await refreshListings(database, sql, owner);
+}

@@ -1,0 +1,58 @@
+// The terms of the search index. Every prefix of a word is a term, and so is every filter's value: a query is
+// then a conjunction of whole terms, which both databases answer a page at a time, whatever their size.
+import { sha256Hex } from '../../formats/digest.ts';
+
+const MAX_PREFIX = 32;
+const MAX_INDEXED_CHARACTERS = 4_000;
+const MAX_GRAM = 3;
+
+const CJK = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}ー`;
+const TOKEN = new RegExp(String.raw`([${CJK}]+)|(?:(?![${CJK}])[\p{L}\p{N}\p{M}])+`, 'gu');
+
+/** Where a word stands: in the name or title, in those or the tags, or anywhere. */
+export type Field = 'name' | 'tags' | 'all';
+type Facet = 'channel' | 'kind' | 'namespace' | 'runtime' | 'slug' | 'tag' | 'visibility';
+
+function tokensOf(text: string): { characters: string[]; unspaced: boolean }[] {
+  const folded = text
+    .slice(0, MAX_INDEXED_CHARACTERS)
+    .normalize('NFKD')
+    .toUpperCase()
+    .toLowerCase()
+    .replace(/[\u0300-\u036f]/g, '')
+    .replaceAll('ς', 'σ')
+    .normalize('NFC');
+  return [...folded.matchAll(TOKEN)].map(([token, run]) => ({ characters: [...token], unspaced: !!run }));
+}
+
+/** Every prefix of every word. CJK text has no spaces, so there a word may begin anywhere. */
+export function indexTerms(field: Field, text: string): Set<string> {
+  const terms = new Set<string>();
+  for (const { characters, unspaced } of tokensOf(text)) {
+    for (let start = 0; start < (unspaced ? characters.length : 1); start++) {
+      let term = `${field[0]}_`;
+      for (const character of characters.slice(start, start + (unspaced ? MAX_GRAM : MAX_PREFIX))) {
+        term += character;
+        terms.add(term);
+      }
+    }
+  }
+  return terms;
+}
+
+/** Empty where the query holds no word at all. */
+export function queryTerms(field: Field, query: string): string[] {
+  return tokensOf(query).flatMap(({ characters, unspaced }) => {
+    const length = unspaced ? MAX_GRAM : MAX_PREFIX;
+    const starts = unspaced ? Math.max(1, characters.length - length + 1) : 1;
+    return Array.from(
+      { length: starts },
+      (_, at) => `${field[0]}_${characters.slice(at, at + length).join('')}`,
+    );
+  });
+}
+
+/** A value that is matched exactly. Hashed, since it may hold any character. */
+export function facetTerm(facet: Facet, value: string): string {
+  return `f_${sha256Hex(`${facet}:${value}`).slice(0, 24)}`;
+}

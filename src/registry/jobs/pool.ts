@@ -1,0 +1,36 @@
+import { createRequire } from 'node:module';
+import { availableParallelism } from 'node:os';
+import pLimit from 'p-limit';
+import { Tinypool } from 'tinypool';
+import { RegistryError } from '../../formats/api/errors.ts';
+import type { JobInput, JobName, JobOutput, Reply } from './worker.ts';
+
+const MAX_THREADS = 4;
+const JOBS_PER_THREAD = 64;
+const IDLE_MS = 30_000;
+
+/** Runs jobs on worker threads, which start when needed and end when idle. */
+export class JobPool {
+  readonly #threads = new Tinypool({
+    filename: createRequire(import.meta.url).resolve('#worker'),
+    minThreads: 0,
+    maxThreads: Math.min(MAX_THREADS, Math.max(1, availableParallelism() - 1)),
+    // A thread that is handed one small job at a time idles whenever the main thread is busy.
+    concurrentTasksPerWorker: JOBS_PER_THREAD,
+    idleTimeout: IDLE_MS,
+    resourceLimits: { maxYoungGenerationSizeMb: 16 },
+  });
+
+  /** For readers that load whole artifacts: only a few at a time, however many requests ask. */
+  readonly inTurn = pLimit(2);
+
+  async run<N extends JobName>(name: N, input: JobInput<N>): Promise<JobOutput<N>> {
+    const reply = (await this.#threads.run({ name, input })) as Reply;
+    if ('problem' in reply) throw RegistryError.from(reply.problem);
+    return reply.output as JobOutput<N>;
+  }
+
+  close(): Promise<void> {
+    return this.#threads.destroy();
+  }
+}

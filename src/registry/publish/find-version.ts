@@ -1,0 +1,23 @@
+import type { Sql } from '../../backends/database/database.ts';
+import type { Permission } from '../../formats/permissions.ts';
+import { authorizeRecord, type Actor } from '../access/actor.ts';
+import type { Release } from '../catalog/gate.ts';
+
+/** For management: a version in any status, by its id. */
+export async function findVersionById(
+  sql: Sql,
+  actor: Actor,
+  permission: Permission,
+  id: number,
+): Promise<Release> {
+  const version = await sql.selectFrom('versions').selectAll().where('id', '=', id).executeTakeFirst();
+  const owner =
+    version &&
+    (await sql.selectFrom('packages').selectAll().where('id', '=', version.packageId).executeTakeFirst());
+  const release = version && owner && { package: owner, version, namespace: owner.namespace };
+  return authorizeRecord(actor, permission, release, ['VERSION_NOT_FOUND', 'There is no such version.']);
+}
+
+export function referenceOf({ package: { namespace, slug }, version }: Release): string {
+  return `${namespace}/${slug}@${version.version}`;
+}

@@ -1,0 +1,134 @@
+// What can happen to a version after it is published. Its content never changes.
+import type { Updateable } from 'kysely';
+import type { Row, Tables } from '../../backends/database/tables.ts';
+import type { AdminOutput, AdminValues } from '../../formats/api/admin-actions.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import type { VersionStatus } from '../../formats/api/shapes.ts';
+import { parsePackageName } from '../../formats/names.ts';
+import { isLive } from '../../formats/versions.ts';
+import { authorize, authorizeSomewhere, type Actor } from '../access/actor.ts';
+import { audit } from '../access/audit.ts';
+import { packageNotFound } from '../catalog/gate.ts';
+import { refreshListings } from '../catalog/listings.ts';
+import { presentVersion } from '../catalog/present.ts';
+import type { Registry } from '../registry.ts';
+import { findVersionById, referenceOf } from './find-version.ts';
+
+type Changes = Updateable<Tables['versions']>;
+
+/** `decide` returns nothing where the version is already as asked, so that repeating an action is harmless. */
+function changeVersion(
+  { database }: Registry,
+  actor: Actor,
+  { action, versionId }: { action: string; versionId: number },
+  decide: (version: Row<'versions'>) => Changes | undefined,
+): Promise<Row<'versions'>> {
+  return database.publishChange(async (sql) => {
+    const release = await findVersionById(sql, actor, 'publish', versionId);
+    const changes = decide(release.version);
+    if (!changes) return release.version;
+    await sql.updateTable('versions').set(changes).where('id', '=', versionId).execute();
+    await refreshListings(database, sql, release.package);
+    await audit(sql, actor, {
+      action: `version.${action}`,
+      namespace: release.package.namespace,
+      subject: referenceOf(release),
+      detail: { reason: changes.statusReason, channel: changes.channel },
+    });
+    return { ...release.version, ...changes };
+  });
+}
+
+function advisory(status: VersionStatus, reason: string | undefined): Changes {
+  return { status, statusReason: reason ?? null, statusAt: Date.now() };
+}
+
+export function assertLive(version: Row<'versions'>): void {
+  if (!isLive(version)) {
+    throw new RegistryError(
+      'VERSION_STATE_CONFLICT',
+      `Version ${version.version} was ${version.status}, which is final.`,
+    );
+  }
+}
+
+export async function yank(
+  registry: Registry,
+  actor: Actor,
+  { versionId, reason }: AdminValues<'yank'>,
+): Promise<AdminOutput<'yank'>> {
+  const { status } = await changeVersion(registry, actor, { action: 'yank', versionId }, (version) =>
+    isLive(version) ? advisory('yanked', reason) : undefined,
+  );
+  return { status };
+}
+
+export async function revoke(
+  registry: Registry,
+  actor: Actor,
+  { versionId, reason }: AdminValues<'revoke'>,
+): Promise<AdminOutput<'revoke'>> {
+  const { status } = await changeVersion(registry, actor, { action: 'revoke', versionId }, (version) =>
+    version.status === 'revoked' ? undefined : advisory('revoked', reason),
+  );
+  return { status };
+}
+
+export async function deprecate(
+  registry: Registry,
+  actor: Actor,
+  { versionId, reason, undo }: AdminValues<'deprecate'>,
+): Promise<AdminOutput<'deprecate'>> {
+  const action = undo ? 'undeprecate' : 'deprecate';
+  const { status } = await changeVersion(registry, actor, { action, versionId }, (version) => {
+    assertLive(version);
+    const isDeprecated = version.status === 'deprecated';
+    if (undo) return isDeprecated ? { status: 'published', statusReason: null, statusAt: null } : undefined;
+    const isRepeat = isDeprecated && (reason === undefined || reason === version.statusReason);
+    return isRepeat ? undefined : advisory('deprecated', reason);
+  });
+  return { status };
+}
+
+export async function promote(
+  registry: Registry,
+  actor: Actor,
+  { versionId, channel }: AdminValues<'promote'>,
+): Promise<AdminOutput<'promote'>> {
+  const moved = await changeVersion(registry, actor, { action: 'promote', versionId }, (version) => {
+    assertLive(version);
+    return version.channel === channel ? undefined : { channel };
+  });
+  return presentVersion(moved);
+}
+
+export function setVisibility(
+  { database }: Registry,
+  actor: Actor,
+  input: AdminValues<'setVisibility'>,
+): Promise<AdminOutput<'setVisibility'>> {
+  const { visibility } = input;
+  const permission = visibility === 'public' ? 'policy' : 'publish';
+  authorizeSomewhere(actor, permission);
+  const name = parsePackageName(input.package);
+  if (!name) throw packageNotFound();
+  authorize(actor, permission, name.namespace);
+  return database.publishChange(async (sql) => {
+    const changed = await sql
+      .updateTable('packages')
+      .set({ visibility, visibilityChosen: 1 })
+      .where('namespace', '=', name.namespace)
+      .where('slug', '=', name.slug)
+      .returningAll()
+      .executeTakeFirst();
+    if (!changed) throw packageNotFound();
+    await refreshListings(database, sql, changed);
+    await audit(sql, actor, {
+      action: 'package.setVisibility',
+      namespace: name.namespace,
+      subject: input.package,
+      detail: { visibility },
+    });
+    return input;
+  });
+}

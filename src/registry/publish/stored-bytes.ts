@@ -1,0 +1,84 @@
+// Checking and erasing what a version has in storage.
+import { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import type { AdminOutput, AdminValues } from '../../formats/api/admin-actions.ts';
+import { hasCode, RegistryError } from '../../formats/api/errors.ts';
+import { formatPackageName } from '../../formats/names.ts';
+import { authorize, type Actor } from '../access/actor.ts';
+import { audit } from '../access/audit.ts';
+import type { Release } from '../catalog/gate.ts';
+import type { Registry } from '../registry.ts';
+import { findVersionById, referenceOf } from './find-version.ts';
+
+export function verifySignature({ keys }: Registry, { package: owner, version }: Release): boolean {
+  const { artifactDigest, manifestDigest } = version;
+  return keys.verify(
+    { artifactDigest, manifestDigest, packageName: formatPackageName(owner), version: version.version },
+    version,
+  );
+}
+
+export async function verifyVersion(
+  registry: Registry,
+  actor: Actor,
+  { versionId }: AdminValues<'verify'>,
+): Promise<AdminOutput<'verify'>> {
+  const { database, vault } = registry;
+  const release = await findVersionById(database.sql, actor, 'publish', versionId);
+  const { artifactDigest, purged } = release.version;
+  if (purged) throw new RegistryError('ARTIFACT_UNAVAILABLE', "The version's content was purged.");
+  const references = await database.sql
+    .selectFrom('blobReferences')
+    .select('digest')
+    .where('ownerType', '=', 'version')
+    .where('ownerId', '=', versionId)
+    .execute();
+  try {
+    for (const { digest } of references)
+      await finished(Readable.from(vault.stream(await vault.find(digest))).resume());
+  } catch (error) {
+    if (!hasCode(error, 'ARTIFACT_UNAVAILABLE')) throw error;
+    throw new RegistryError('ARTIFACT_DIGEST_MISMATCH', error.message, { hint: error.hint });
+  }
+  return {
+    versionId: String(versionId),
+    artifactDigest,
+    signatureVerified: verifySignature(registry, release),
+  };
+}
+
+/** For a leaked secret: erases the blobs and all text that came from the files. The number and advisory stay. */
+export async function purgeVersion(
+  { database, vault }: Registry,
+  actor: Actor,
+  { versionId }: AdminValues<'purge'>,
+): Promise<AdminOutput<'purge'>> {
+  authorize(actor, 'admin', null);
+  const digests = await database.publishChange(async (sql) => {
+    const release = await findVersionById(sql, actor, 'admin', versionId);
+    if (release.version.status !== 'revoked') {
+      throw new RegistryError('VERSION_STATE_CONFLICT', 'Only a revoked version can be purged.', {
+        hint: 'Revoke it first, so that installed copies are taken back.',
+      });
+    }
+    if (release.version.purged) return [];
+    await sql
+      .updateTable('versions')
+      .set({ purged: 1, displayName: '', description: '', license: null, tags: '[]', compatibility: '{}' })
+      .where('id', '=', versionId)
+      .execute();
+    await sql
+      .updateTable('versionDetails')
+      .set({ manifest: '{}', files: '[]', findings: '[]', changelog: null })
+      .where('versionId', '=', versionId)
+      .execute();
+    await audit(sql, actor, {
+      action: 'version.purge',
+      namespace: release.package.namespace,
+      subject: referenceOf(release),
+    });
+    return vault.release(sql, { ownerType: 'version', ownerId: versionId });
+  });
+  await vault.erase(digests);
+  return { status: 'revoked', purged: true };
+}

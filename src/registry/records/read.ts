@@ -1,0 +1,98 @@
+import { sql as raw, type RawBuilder } from 'kysely';
+import { z } from 'zod';
+import type { Sql } from '../../backends/database/database.ts';
+import { flag } from '../../backends/database/tables.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import * as field from '../../formats/api/fields.ts';
+import { parseOrRefuse } from '../../formats/api/parse.ts';
+import { RECORDS, type RecordOf, type RecordPage, type Resource } from '../../formats/api/records.ts';
+import { allows, namespacesWith } from '../../formats/permissions.ts';
+import { authorize, authorizeSomewhere, type Actor } from '../access/actor.ts';
+import { VIEWS, type View } from './views.ts';
+
+type Condition = RawBuilder<unknown>;
+
+const EVERY_ROW = raw`1 = 1`;
+
+function visibleRows<R extends Resource>(actor: Actor, { visibleWith }: View<R>): Condition {
+  if (visibleWith === 'own')
+    return allows(actor.grants, 'admin', null) ? EVERY_ROW : raw`"userId" = ${actor.userId}`;
+  if (visibleWith === 'admin') {
+    authorize(actor, 'admin', null);
+    return EVERY_ROW;
+  }
+  const scopes = visibleWith.map((permission) => namespacesWith(actor.grants, permission));
+  if (scopes.includes('all')) return EVERY_ROW;
+  const namespaces = scopes.flat();
+  if (namespaces.length === 0) authorizeSomewhere(actor, visibleWith[0]);
+  return raw`namespace in (${raw.join(namespaces)})`;
+}
+
+/** PostgreSQL refuses to compare across types, so a value is checked against its column's first. */
+function columnType(resource: Resource, name: string): z.ZodType {
+  const declared = (RECORDS[resource].shape as Record<string, z.ZodType>)[name];
+  if (declared instanceof z.ZodBoolean) return z.boolean().transform(flag);
+  return /^id$|Id$|Count$/.test(name) ? field.id : field.text(2_000);
+}
+
+function equality(resource: Resource, name: string, value: unknown): Condition {
+  const filters: readonly string[] = ['id', ...VIEWS[resource].filters];
+  if (!filters.includes(name)) {
+    throw new RegistryError('INVALID_REQUEST', `filter: ${name.slice(0, 80)} is not a field to filter by.`, {
+      hint: `The fields are ${filters.join(', ')}.`,
+    });
+  }
+  if (value === null) return raw`coalesce(cast(${raw.ref(name)} as text), '') = ''`;
+  const checked = parseOrRefuse(
+    z.object({ [name]: columnType(resource, name) }),
+    { [name]: value },
+    'INVALID_REQUEST',
+  );
+  return raw`${raw.ref(name)} = ${checked[name]}`;
+}
+
+function matching(sql: Sql, resource: Resource, conditions: Condition[]): Condition {
+  return raw`from ${VIEWS[resource].rows(sql)} as records where ${raw.join(conditions, raw` and `)}`;
+}
+
+export async function listRecords<R extends Resource>(
+  sql: Sql,
+  actor: Actor,
+  resource: R,
+  { page, pageSize, filter }: { page: number; pageSize: number; filter: Record<string, unknown> },
+): Promise<RecordPage<R>> {
+  const view: View<R> = VIEWS[resource];
+  const from = matching(sql, resource, [
+    visibleRows(actor, view),
+    ...Object.entries(filter).map(([name, value]) => equality(resource, name, value)),
+  ]);
+  const counted = await raw<{ count: number }>`select count(*) as count ${from}`.execute(sql);
+  const order = view.newestFirst ? raw`id desc` : raw`id`;
+  const offset = (page - 1) * pageSize;
+  const { rows } =
+    await raw<never>`select * ${from} order by ${order} limit ${pageSize} offset ${offset}`.execute(sql);
+  const count = counted.rows[0]?.count ?? 0;
+  return {
+    data: rows.map(view.present),
+    meta: { count, page, pageSize, totalPage: Math.ceil(count / pageSize) },
+  };
+}
+
+/** `key` is an id; for a namespace it may be the name. */
+export async function getRecord<R extends Resource>(
+  sql: Sql,
+  actor: Actor,
+  resource: R,
+  key: unknown,
+): Promise<RecordOf<R>> {
+  const view: View<R> = VIEWS[resource];
+  const isName = resource === 'skillRegistryNamespaces' && !field.id.safeParse(key).success;
+  const from = matching(sql, resource, [
+    visibleRows(actor, view),
+    equality(resource, isName ? 'name' : 'id', key),
+  ]);
+  const { rows } = await raw<never>`select * ${from}`.execute(sql);
+  const [record] = rows.map(view.present);
+  if (record) return record;
+  throw new RegistryError(view.absent ?? 'NOT_FOUND', 'There is no such record, or you may not see it.');
+}

@@ -1,0 +1,108 @@
+// What a reviewer looks at.
+import { readAdapterPackage } from '../../formats/adapter/package.ts';
+import type { AdminOutput, AdminValues } from '../../formats/api/admin-actions.ts';
+import type { Diff, Finding } from '../../formats/api/shapes.ts';
+import type { DiffSide } from '../../formats/diff/diff.ts';
+import { readFiles, summarize } from '../../formats/package/files.ts';
+import { allows } from '../../formats/permissions.ts';
+import { authorizeSomewhere, type Actor } from '../access/actor.ts';
+import { adapterFiles, diffSideOf } from '../catalog/contents.ts';
+import { presentItem } from '../records/present.ts';
+import type { Registry } from '../registry.ts';
+import { findItem, findSource, isSound, selectItems, type SoundItem } from '../sources/find.ts';
+import { assertSameContent } from '../sources/same-content.ts';
+import { exportedFor, syncedAs, withSnapshot } from '../sources/snapshots.ts';
+import { clearanceOf, loadDecisions, presentDecision } from './clearance.ts';
+import { policyOf } from './policy.ts';
+
+export async function reviewQueue(
+  { database: { sql } }: Registry,
+  actor: Actor,
+  { namespace }: AdminValues<'reviewQueue'>,
+): Promise<AdminOutput<'reviewQueue'>> {
+  const readable = authorizeSomewhere(actor, 'read');
+  let query = selectItems(sql)
+    .leftJoin('namespaces', 'namespaces.name', 'packages.namespace')
+    .where('state', '=', 'ready')
+    .where((is) => is('namespaces.review', '=', 'required').or('findings', 'like', '%"severity":"block"%'));
+  if (readable !== 'all') query = query.where('sources.namespace', 'in', readable);
+  if (namespace !== undefined) query = query.where('packages.namespace', '=', namespace);
+
+  const queue: AdminOutput<'reviewQueue'> = [];
+  for (const item of (await query.orderBy('sourceItems.id').execute()).filter(isSound)) {
+    if (!allows(actor.grants, 'read', item.packageNamespace)) continue;
+    const { refusal, rejected } = await clearanceOf(
+      sql,
+      item,
+      await policyOf(sql, item.packageNamespace),
+      null,
+    );
+    if (!refusal) continue;
+    queue.push({
+      ...presentItem(item),
+      rejected,
+      waitingFor: refusal.code === 'SCAN_BLOCKED' ? 'waiver' : 'approval',
+    });
+  }
+  return queue;
+}
+
+export async function showCandidate(
+  registry: Registry,
+  actor: Actor,
+  { sourceItemId }: AdminValues<'candidate'>,
+): Promise<AdminOutput<'candidate'>> {
+  const { sql } = registry.database;
+  const item = await findItem(sql, actor, 'read', sourceItemId);
+  const record = { ...presentItem(item), sourceItemId: String(item.id) };
+  if (!isSound(item)) return { ...record, baseVersion: null, diff: null, decisions: [], pushedBy: [] };
+  const pushers = await sql
+    .selectFrom('submissions')
+    .innerJoin('users', 'users.id', 'submissions.userId')
+    .select('name')
+    .where('candidateDigest', '=', item.candidateDigest)
+    .where('namespace', '=', item.namespace)
+    .execute();
+  return {
+    ...record,
+    ...(await registry.jobs.inTurn(() => diffAgainstLast(registry, actor, item))),
+    decisions: (await loadDecisions(sql, item)).map(presentDecision),
+    pushedBy: pushers.map(({ name }) => name),
+  };
+}
+
+/** A revoked version is no base: what was wrong with it would not show as new. */
+async function diffAgainstLast(
+  registry: Registry,
+  actor: Actor,
+  item: SoundItem,
+): Promise<{ baseVersion: string | null; diff: Diff }> {
+  const base = await registry.database.sql
+    .selectFrom('versions')
+    .selectAll()
+    .where('packageId', '=', item.packageId)
+    .where('status', '!=', 'revoked')
+    .orderBy('id', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  const after = await candidateSide(registry, actor, item);
+  const before = base && (await diffSideOf(registry, base));
+  return { baseVersion: base?.version ?? null, diff: await registry.jobs.run('diff', { before, after }) };
+}
+
+async function candidateSide(registry: Registry, actor: Actor, item: SoundItem): Promise<DiffSide> {
+  const source = await findSource(registry.database.sql, actor, 'read', item.sourceId);
+  const files = await withSnapshot(registry, source, syncedAs(item), async (snapshot) => {
+    const { folder } = exportedFor(item, snapshot.folders[0]);
+    if (folder.kind === 'skill') {
+      return (await readFiles(folder, snapshot)).map((file) => ({
+        ...summarize(file),
+        content: file.content,
+      }));
+    }
+    const adapter = await readAdapterPackage(folder, snapshot);
+    return adapterFiles(adapter.files, adapter.manifestBytes);
+  });
+  assertSameContent(files, item.candidateDigest);
+  return { kind: item.kind, files, findings: JSON.parse(item.findings) as Finding[] };
+}

@@ -1,0 +1,81 @@
+// Whether one exact content may be published in one package. Every way to publish asks here.
+import type { Sql } from '../../backends/database/database.ts';
+import type { Row } from '../../backends/database/tables.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import type { Decision, Finding } from '../../formats/api/shapes.ts';
+import type { Digest } from '../../formats/digest.ts';
+import { packageNameOf, type SoundItem } from '../sources/find.ts';
+import { isoTime } from '../time.ts';
+import type { Policy } from './policy.ts';
+
+export function presentDecision(row: Row<'decisions'>): Decision {
+  const { verdict, userName: by, reason } = row;
+  return { verdict, by, at: isoTime(row.at), reason, waived: JSON.parse(row.waived) as string[] };
+}
+
+/** Oldest first. */
+export function loadDecisions(sql: Sql, item: SoundItem): Promise<Row<'decisions'>[]> {
+  return sql
+    .selectFrom('decisions')
+    .selectAll()
+    .where('packageId', '=', item.packageId)
+    .where('candidateDigest', '=', item.candidateDigest)
+    .orderBy('id')
+    .execute();
+}
+
+/** In any namespace, so that moving content through another one doesn't make its author a second person. */
+export async function pushersOf(sql: Sql, candidateDigest: Digest): Promise<number[]> {
+  const rows = await sql
+    .selectFrom('submissions')
+    .select('userId')
+    .where('candidateDigest', '=', candidateDigest)
+    .execute();
+  return rows.map(({ userId }) => userId);
+}
+
+export interface Clearance {
+  /** The approvals that count. */
+  approvals: Row<'decisions'>[];
+  rejected: boolean;
+  /** What stands in the way, if anything. */
+  refusal?: RegistryError;
+}
+
+export async function clearanceOf(
+  sql: Sql,
+  item: SoundItem,
+  policy: Policy,
+  publisherId: number | null,
+): Promise<Clearance> {
+  const isRequired = policy.review === 'required';
+  const decisions = await loadDecisions(sql, item);
+  const rejection = decisions.findLastIndex(({ verdict }) => verdict === 'rejected');
+  const interested = isRequired ? [publisherId, ...(await pushersOf(sql, item.candidateDigest))] : [];
+  const approvals = decisions.slice(rejection + 1).filter(({ userId }) => !interested.includes(userId));
+  const rejected = rejection >= 0 && approvals.length === 0;
+
+  const waived = new Set(approvals.flatMap((approval) => presentDecision(approval).waived));
+  const findings = JSON.parse(item.findings) as Finding[];
+  const blocking = findings.filter(({ severity, rule }) => severity === 'block' && !waived.has(rule));
+  if (blocking.length > 0) return { approvals, rejected, refusal: scanBlocked(item, blocking) };
+  if (rejected || (isRequired && approvals.length === 0))
+    return { approvals, rejected, refusal: reviewRequired(item, rejected) };
+  return { approvals, rejected };
+}
+
+function scanBlocked(item: SoundItem, blocking: Finding[]): RegistryError {
+  const places = blocking.slice(0, 5).map(({ rule, path, line }) => `${rule} at ${path}:${line}`);
+  const rules = [...new Set(blocking.map(({ rule }) => rule))].join();
+  return new RegistryError('SCAN_BLOCKED', `The scan blocks ${packageNameOf(item)}: ${places.join(', ')}.`, {
+    hint: `Fix it, or have a reviewer run \`skillreg review approve ${packageNameOf(item)} --waive ${rules} --reason TEXT\`.`,
+  });
+}
+
+function reviewRequired(item: SoundItem, rejected: boolean): RegistryError {
+  const name = packageNameOf(item);
+  const message = rejected
+    ? `A reviewer rejected this content of ${name}.`
+    : `This content of ${name} needs the approval of someone who neither pushed it nor publishes it.`;
+  return new RegistryError('REVIEW_REQUIRED', message, { hint: `See \`skillreg review show ${name}\`.` });
+}

@@ -1,0 +1,119 @@
+// The set-up behind `import` and `push`, in one transaction each, so that racing ones meet in one source.
+import type { Sql } from '../../backends/database/database.ts';
+import type { Row } from '../../backends/database/tables.ts';
+import type { AdminOutput, AdminValues } from '../../formats/api/admin-actions.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import type { GitSourceConfig, HubSourceConfig } from '../../formats/api/record-inputs.ts';
+import { sha256Hex } from '../../formats/digest.ts';
+import { parseRepositoryUrl } from '../../providers/git/url.ts';
+import { authorize, type Actor } from '../access/actor.ts';
+import type { Registry } from '../registry.ts';
+import { insertRepository, patchRepository } from './repositories.ts';
+import { findSourceByName, insertSource, parseSource, patchSource } from './sources.ts';
+
+const PUSH_SOURCE = 'pushed';
+const MAX_DERIVED_NAME = 100;
+
+export function connectRepository(
+  registry: Registry,
+  actor: Actor,
+  input: AdminValues<'connectRepository'>,
+): Promise<AdminOutput<'connectRepository'>> {
+  const { namespace, credential, ref, rootPath } = input;
+  authorize(actor, 'sync', namespace);
+  const { url } = parseRepositoryUrl(input.url);
+
+  return registry.database.write(async (sql) => {
+    const known = await registry.git.findByUrl(sql, namespace, url);
+    const grant = { registryExportEnabled: true, registryExportPrivate: input.private };
+    const repository =
+      known ?? (await insertRepository(registry, sql, actor, { url, namespace, credential, ...grant }));
+    const turnsPrivate = input.private && repository.registryExportPrivate === 0;
+    if (known && (credential !== undefined || turnsPrivate)) {
+      const patch = { credential, ...(turnsPrivate && { registryExportPrivate: true }) };
+      await patchRepository(registry, sql, actor, known.id, patch);
+    }
+    const sourceId = await gitSource(sql, actor, repository, { repositoryId: repository.id, ref, rootPath });
+    return { sourceId: String(sourceId), repositoryId: String(repository.id), granted: !known };
+  });
+}
+
+/** One source for each repository and path. Another ref re-points it, so that its items keep their packages. */
+async function gitSource(
+  sql: Sql,
+  actor: Actor,
+  repository: Row<'gitRepositories'>,
+  config: GitSourceConfig,
+): Promise<number> {
+  const { namespace } = repository;
+  const sources = await sql
+    .selectFrom('sources')
+    .selectAll()
+    .where('namespace', '=', namespace)
+    .where('providerType', '=', 'git-manager')
+    .orderBy('id')
+    .execute();
+  const known = sources
+    .map((source) => ({ source, ...(JSON.parse(source.providerConfig) as GitSourceConfig) }))
+    .filter(
+      ({ repositoryId, rootPath }) =>
+        repositoryId === repository.id && (rootPath ?? '') === (config.rootPath ?? ''),
+    );
+  const match = known.find(({ ref }) => ref === config.ref) ?? known[0];
+  if (match) {
+    if (match.ref !== config.ref)
+      await patchSource(sql, actor, match.source, { providerConfig: { ref: config.ref ?? null } });
+    return match.source.id;
+  }
+
+  const readable = [...[repository.name, config.rootPath].filter(Boolean).join('/')]
+    .slice(0, MAX_DERIVED_NAME)
+    .join('');
+  const isFree = readable !== PUSH_SOURCE && !(await findSourceByName(sql, namespace, readable));
+  const name = isFree ? readable : `${readable}-${sha256Hex(JSON.stringify(config)).slice(0, 8)}`;
+  return insertSource(
+    sql,
+    actor,
+    parseSource({ name, namespace, providerType: 'git-manager', providerConfig: config }),
+  );
+}
+
+export function connectDefinitions(
+  { database }: Registry,
+  actor: Actor,
+  { namespace, skillDefinitionIds: added }: AdminValues<'connectDefinitions'>,
+): Promise<AdminOutput<'connectDefinitions'>> {
+  authorize(actor, 'manage', namespace);
+  return database.write(async (sql) => {
+    const source = await findSourceByName(sql, namespace, PUSH_SOURCE);
+    if (!source) {
+      const providerConfig = { skillDefinitionIds: [...new Set(added)] };
+      const values = parseSource({ name: PUSH_SOURCE, namespace, providerType: 'skill-hub', providerConfig });
+      return { sourceId: String(await insertSource(sql, actor, values)) };
+    }
+    if (source.providerType !== 'skill-hub') {
+      throw new RegistryError(
+        'ALREADY_EXISTS',
+        `The source name "${PUSH_SOURCE}" is taken by a git source.`,
+        { hint: 'Rename that source.' },
+      );
+    }
+    const before = (JSON.parse(source.providerConfig) as HubSourceConfig).skillDefinitionIds ?? [];
+    // One definition that has lost its grant would otherwise stop every later push.
+    const granted = await grantedDefinitions(sql, namespace);
+    const skillDefinitionIds = [...new Set([...before.filter((id) => granted.has(id)), ...added])];
+    if (skillDefinitionIds.join() !== before.join())
+      await patchSource(sql, actor, source, { providerConfig: { skillDefinitionIds } });
+    return { sourceId: String(source.id) };
+  });
+}
+
+async function grantedDefinitions(sql: Sql, namespace: string): Promise<Set<number>> {
+  const rows = await sql
+    .selectFrom('skillDefinitions')
+    .select('id')
+    .where('namespace', '=', namespace)
+    .where('registryExportEnabled', '=', 1)
+    .execute();
+  return new Set(rows.map(({ id }) => id));
+}

@@ -1,0 +1,76 @@
+// Who may change Skill Hub's records.
+import type { Sql } from '../../backends/database/database.ts';
+import type { Row } from '../../backends/database/tables.ts';
+import { parseOrRefuse } from '../../formats/api/parse.ts';
+import { RECORD_INPUTS, UploadDefinition } from '../../formats/api/record-inputs.ts';
+import type { RecordOf } from '../../formats/api/records.ts';
+import { presentDefinition } from '../../providers/hub/records.ts';
+import { authorize, authorizeRecord, authorizeSomewhere, type Actor } from '../access/actor.ts';
+import { audit } from '../access/audit.ts';
+import type { Registry } from '../registry.ts';
+
+const Fields = RECORD_INPUTS.skillDefinitions;
+
+function auditDefinition(
+  sql: Sql,
+  actor: Actor,
+  action: string,
+  row: Row<'skillDefinitions'>,
+): Promise<void> {
+  const { namespace, name, registryExportEnabled, registryExportPrivate } = presentDefinition(row);
+  const detail = { registryExportEnabled, registryExportPrivate };
+  return audit(sql, actor, { action: `definition.${action}`, namespace, subject: name, detail });
+}
+
+export function createDefinition({ database, hub }: Registry, actor: Actor, body: unknown): Promise<number> {
+  authorizeSomewhere(actor, 'provide');
+  const values = parseOrRefuse(Fields, body, 'INVALID_MANIFEST');
+  authorize(actor, 'provide', values.namespace);
+  return database.write(async (sql) => {
+    const row = await hub.create(sql, values, actor.userId);
+    await auditDefinition(sql, actor, 'create', row);
+    return row.id;
+  });
+}
+
+export async function uploadDefinition(
+  { hub }: Registry,
+  actor: Actor,
+  description: unknown,
+  contents: AsyncIterable<AsyncIterable<Uint8Array>>,
+): Promise<RecordOf<'skillDefinitions'>> {
+  const definition = parseOrRefuse(UploadDefinition, description, 'INVALID_MANIFEST');
+  authorize(actor, 'provide', definition.namespace);
+  return presentDefinition(
+    await hub.upload(definition, contents, actor.userId, (sql, row) =>
+      auditDefinition(sql, actor, 'upload', row),
+    ),
+  );
+}
+
+async function findDefinition(sql: Sql, actor: Actor, id: number): Promise<Row<'skillDefinitions'>> {
+  const row = await sql.selectFrom('skillDefinitions').selectAll().where('id', '=', id).executeTakeFirst();
+  return authorizeRecord(actor, 'provide', row, ['NOT_FOUND', 'There is no such definition.']);
+}
+
+export function updateDefinition(
+  { database, hub }: Registry,
+  actor: Actor,
+  id: number,
+  patch: object,
+): Promise<void> {
+  return database.write(async (sql) => {
+    const record = presentDefinition(await findDefinition(sql, actor, id));
+    const stored = Object.fromEntries(Object.entries(record).filter(([field]) => field in Fields.shape));
+    const values = parseOrRefuse(Fields, { ...stored, ...patch }, 'INVALID_MANIFEST');
+    authorize(actor, 'provide', values.namespace);
+    await auditDefinition(sql, actor, 'update', await hub.update(sql, id, values, actor.userId));
+  });
+}
+
+export function removeDefinition({ database, hub }: Registry, actor: Actor, id: number): Promise<void> {
+  return database.write(async (sql) => {
+    await auditDefinition(sql, actor, 'remove', await findDefinition(sql, actor, id));
+    await hub.destroy(sql, id);
+  });
+}

@@ -1,0 +1,96 @@
+// Which item owns which package.
+import type { Sql } from '../../backends/database/database.ts';
+import type { Row } from '../../backends/database/tables.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import type { PackageKind } from '../../formats/api/shapes.ts';
+import type { Digest } from '../../formats/digest.ts';
+import { formatPackageName, type PackageName } from '../../formats/names.ts';
+
+export interface PackageClaim {
+  id: number;
+  kind: PackageKind;
+  publishedAt: number | null;
+  owner: Pick<Row<'sourceItems'>, 'id' | 'sourceId' | 'externalKey' | 'state'> | undefined;
+}
+
+/** Finds the package of that name, or reserves it. It stays hidden until its first version. */
+export async function reservePackage(sql: Sql, name: PackageName, kind: PackageKind): Promise<PackageClaim> {
+  const reserved = await sql
+    .insertInto('packages')
+    .values({ ...name, kind, visibility: 'private', visibilityChosen: 0, downloadCount: 0 })
+    .onConflict((conflict) => conflict.columns(['namespace', 'slug']).doNothing())
+    .returning(['id', 'kind', 'publishedAt'])
+    .executeTakeFirst();
+  if (reserved) return { ...reserved, owner: undefined };
+  const found = await sql
+    .selectFrom('packages')
+    .select(['id', 'kind', 'publishedAt'])
+    .where('namespace', '=', name.namespace)
+    .where('slug', '=', name.slug)
+    .executeTakeFirstOrThrow();
+  const owner = await sql
+    .selectFrom('sourceItems')
+    .select(['id', 'sourceId', 'externalKey', 'state'])
+    .where('packageId', '=', found.id)
+    .executeTakeFirst();
+  return { ...found, owner };
+}
+
+export function nameTaken(name: PackageName, ownerKey: string | undefined): RegistryError {
+  const owner = ownerKey === undefined ? 'another source' : `the folder ${ownerKey}`;
+  return new RegistryError('PACKAGE_IDENTITY_COLLISION', `${formatPackageName(name)} belongs to ${owner}.`, {
+    hint: 'Give this one another name: with --rename-conflicts, with `resolve`, or in its own files.',
+  });
+}
+
+/** Refuses to mix skills and adapters in one package. One with no versions just changes its kind. */
+export async function adoptKind(sql: Sql, packageId: number, kind: PackageKind): Promise<void> {
+  const changed = await sql
+    .updateTable('packages')
+    .set({ kind })
+    .where('id', '=', packageId)
+    .where((is) => is('publishedAt', 'is', null).or('kind', '=', kind))
+    .returning('id')
+    .executeTakeFirst();
+  if (changed) return;
+  throw new RegistryError(
+    'PACKAGE_IDENTITY_COLLISION',
+    `That package's published versions are not ${kind}s.`,
+    {
+      hint: 'Give this one another name with `resolve`.',
+    },
+  );
+}
+
+/** `published` where the package's last version, yanked or not, has this content. */
+export async function publicationState(
+  sql: Sql,
+  packageId: number,
+  candidateDigest: Digest,
+): Promise<{ state: 'ready' | 'published'; version: string | null }> {
+  const last = await sql
+    .selectFrom('versions')
+    .select(['version', 'candidateDigest'])
+    .where('packageId', '=', packageId)
+    .orderBy('id', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  return last?.candidateDigest === candidateDigest
+    ? { state: 'published', version: last.version }
+    : { state: 'ready', version: null };
+}
+
+/** Frees the names that were reserved, never published, and are no item's any more. */
+export async function dropUnusedPackages(sql: Sql): Promise<void> {
+  await sql
+    .deleteFrom('packages')
+    .where('publishOrder', 'is', null)
+    .where((is) =>
+      is.not(
+        is.exists(
+          is.selectFrom('sourceItems').select('id').whereRef('sourceItems.packageId', '=', 'packages.id'),
+        ),
+      ),
+    )
+    .execute();
+}

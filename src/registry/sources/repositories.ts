@@ -1,0 +1,74 @@
+// Who may change Git Manager's records.
+import type { Sql } from '../../backends/database/database.ts';
+import type { Row } from '../../backends/database/tables.ts';
+import { parseOrRefuse } from '../../formats/api/parse.ts';
+import { RECORD_INPUTS, type RecordValues } from '../../formats/api/record-inputs.ts';
+import { presentRepository } from '../../providers/git/records.ts';
+import { parseRepositoryUrl } from '../../providers/git/url.ts';
+import { authorize, authorizeRecord, authorizeSomewhere, type Actor } from '../access/actor.ts';
+import { audit } from '../access/audit.ts';
+import type { Registry } from '../registry.ts';
+
+/** A `file:` URL reads the server's own disk, other teams' mirrors included. */
+function authorizeUrl(actor: Actor, url: string): void {
+  if (parseRepositoryUrl(url).transport === 'file') authorize(actor, 'admin', null);
+}
+
+function auditRepository(sql: Sql, actor: Actor, action: string, row: Row<'gitRepositories'>): Promise<void> {
+  const { namespace, url, hasCredential, registryExportEnabled, registryExportPrivate } =
+    presentRepository(row);
+  const detail = { hasCredential, registryExportEnabled, registryExportPrivate };
+  return audit(sql, actor, { action: `repository.${action}`, namespace, subject: url, detail });
+}
+
+export async function insertRepository(
+  { git }: Registry,
+  sql: Sql,
+  actor: Actor,
+  values: RecordValues<'gitRepositories'>,
+): Promise<Row<'gitRepositories'>> {
+  authorize(actor, 'provide', values.namespace);
+  authorizeUrl(actor, values.url);
+  const row = await git.create(sql, values);
+  await auditRepository(sql, actor, 'create', row);
+  return row;
+}
+
+export async function createRepository(registry: Registry, actor: Actor, body: unknown): Promise<number> {
+  authorizeSomewhere(actor, 'provide');
+  const values = parseOrRefuse(RECORD_INPUTS.gitRepositories, body, 'INVALID_MANIFEST');
+  return (await registry.database.write((sql) => insertRepository(registry, sql, actor, values))).id;
+}
+
+async function findRepository(sql: Sql, actor: Actor, id: number): Promise<Row<'gitRepositories'>> {
+  const row = await sql.selectFrom('gitRepositories').selectAll().where('id', '=', id).executeTakeFirst();
+  return authorizeRecord(actor, 'provide', row, ['NOT_FOUND', 'There is no such repository.']);
+}
+
+export async function patchRepository(
+  { git }: Registry,
+  sql: Sql,
+  actor: Actor,
+  id: number,
+  patch: object,
+): Promise<void> {
+  const stored = presentRepository(await findRepository(sql, actor, id));
+  const { name, url, namespace, registryExportEnabled, registryExportPrivate } = stored;
+  const merged = { name, url, namespace, registryExportEnabled, registryExportPrivate, ...patch };
+  const values = parseOrRefuse(RECORD_INPUTS.gitRepositories, merged, 'INVALID_MANIFEST');
+  authorize(actor, 'provide', values.namespace);
+  if (values.url !== url || values.namespace !== namespace) authorizeUrl(actor, values.url);
+  await auditRepository(sql, actor, 'update', await git.update(sql, id, values));
+}
+
+export function updateRepository(registry: Registry, actor: Actor, id: number, patch: object): Promise<void> {
+  return registry.database.write((sql) => patchRepository(registry, sql, actor, id, patch));
+}
+
+export async function removeRepository({ database, git }: Registry, actor: Actor, id: number): Promise<void> {
+  await database.write(async (sql) => {
+    await auditRepository(sql, actor, 'remove', await findRepository(sql, actor, id));
+    await git.destroy(sql, id);
+  });
+  await git.removeMirror(id);
+}

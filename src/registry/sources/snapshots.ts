@@ -1,0 +1,59 @@
+// The one way from a source to its files.
+import type { Row } from '../../backends/database/tables.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import {
+  ExportNotGranted,
+  type ExportedFolder,
+  type Provider,
+  type Snapshot,
+} from '../../providers/provider.ts';
+import type { Registry } from '../registry.ts';
+import type { SoundItem } from './find.ts';
+import { contentChanged } from './same-content.ts';
+
+export function exportNotGranted(): RegistryError {
+  return new RegistryError(
+    'SOURCE_EXPORT_NOT_GRANTED',
+    'The repository or definition does not exist, or has no grant to export to this namespace.',
+    { hint: 'Its owner can grant that with `skillreg repo grant` or `skillreg hub grant`.' },
+  );
+}
+
+/** Opens the source as it is now, or those of its folders as they were `synced`, for the time of `work`. */
+export async function withSnapshot<T>(
+  registry: Registry,
+  source: Row<'sources'>,
+  synced: { revision: string; keys: string[] } | undefined,
+  work: (snapshot: Snapshot) => T | Promise<T>,
+): Promise<T> {
+  const provider: Provider<never> = source.providerType === 'git-manager' ? registry.git : registry.hub;
+  const config = JSON.parse(source.providerConfig) as never;
+  const scope = { namespace: source.namespace, includeUnowned: source.includeUnowned === 1 };
+  let snapshot: Snapshot | undefined;
+  try {
+    snapshot = await (synced
+      ? provider.openSynced(config, scope, synced)
+      : provider.openLatest(config, scope));
+    return await work(snapshot);
+  } catch (error) {
+    throw error instanceof ExportNotGranted ? exportNotGranted() : error;
+  } finally {
+    await snapshot?.close();
+  }
+}
+
+/** Checks the folder that a snapshot has for an item, and that it may export to the item's package. */
+export function exportedFor(item: SoundItem, exported: ExportedFolder | undefined): ExportedFolder {
+  if (exported?.folder.kind !== item.kind) throw contentChanged();
+  assertExportsTo(exported, item.packageNamespace);
+  if (exported.folder.error) throw RegistryError.from(exported.folder.error);
+  return exported;
+}
+
+export function assertExportsTo({ origin }: ExportedFolder, namespace: string): void {
+  if (origin.namespace !== null && origin.namespace !== namespace) throw exportNotGranted();
+}
+
+export function syncedAs(item: Row<'sourceItems'>): { revision: string; keys: string[] } {
+  return { revision: item.sourceRevision, keys: [item.externalKey] };
+}

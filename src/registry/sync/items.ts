@@ -1,0 +1,140 @@
+// Writes what a sync found to the source's items.
+import { inBatches } from '../../backends/batches.ts';
+import type { Sql } from '../../backends/database/database.ts';
+import type { Row } from '../../backends/database/tables.ts';
+import { outcomeOf, RegistryError } from '../../formats/api/errors.ts';
+import type { PackageKind } from '../../formats/api/shapes.ts';
+import type { Candidate } from '../../formats/package/types.ts';
+import { adoptKind, nameTaken, publicationState, reservePackage } from '../sources/packages.ts';
+import { fingerprintOf, type Inspected } from './inspect.ts';
+import type { KnownItem } from './known-items.ts';
+
+export interface Refresh {
+  source: Row<'sources'>;
+  revision: string;
+  /** Who started the sync, and so brought in what a git source has that is new. */
+  userId: number | null;
+}
+
+export async function moveItem(
+  sql: Sql,
+  item: KnownItem,
+  source: Row<'sources'>,
+  externalKey: string,
+): Promise<void> {
+  await sql
+    .deleteFrom('sourceItems')
+    .where('sourceId', '=', source.id)
+    .where('externalKey', '=', externalKey)
+    .execute();
+  await sql.updateTable('sourceItems').set({ externalKey }).where('id', '=', item.id).execute();
+}
+
+export async function saveItem(
+  sql: Sql,
+  refresh: Refresh,
+  inspected: Inspected,
+  before: KnownItem | undefined,
+): Promise<void> {
+  const { key, folder, result } = inspected;
+  const candidate = result instanceof RegistryError ? undefined : result;
+  const standing = candidate
+    ? await outcomeOf(() => claimPackage(sql, refresh.source, folder.kind, candidate, before))
+    : result;
+  const columns = {
+    kind: folder.kind,
+    // A blocked folder keeps its slug, so that it is still recognised after a move.
+    slug: candidate?.slug,
+    displayName: candidate?.displayName ?? folder.name,
+    sourceRevision: refresh.revision,
+    fingerprint: fingerprintOf(inspected),
+    candidateDigest: candidate?.candidateDigest ?? null,
+    declaredVersion: candidate?.declaredVersion ?? null,
+    warnings: JSON.stringify(candidate?.warnings ?? folder.warnings),
+    findings: JSON.stringify(candidate?.findings ?? []),
+    ...('state' in standing
+      ? { ...standing, error: null }
+      : ({
+          state: candidate ? 'conflict' : 'blocked',
+          error: JSON.stringify(standing),
+          version: null,
+        } as const)),
+    updatedAt: Date.now(),
+  };
+  if (before) await sql.updateTable('sourceItems').set(columns).where('id', '=', before.id).execute();
+  else
+    await sql
+      .insertInto('sourceItems')
+      .values({ ...columns, sourceId: refresh.source.id, externalKey: key })
+      .execute();
+
+  if (!candidate) return;
+  const { candidateDigest } = candidate;
+  const isNew = candidateDigest !== before?.candidateDigest;
+  const userId = inspected.origin.authorId ?? (isNew ? refresh.userId : null);
+  if (userId === null) return;
+  await sql
+    .insertInto('submissions')
+    .values({ candidateDigest, userId, namespace: refresh.source.namespace })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+/** An item keeps the package it has; one without takes its slug's, if that is free. */
+async function claimPackage(
+  sql: Sql,
+  source: Row<'sources'>,
+  kind: PackageKind,
+  { slug, candidateDigest }: Candidate,
+  before: KnownItem | undefined,
+): Promise<Pick<Row<'sourceItems'>, 'state' | 'version'> & { packageId?: number }> {
+  if (before?.packageId) {
+    await adoptKind(sql, before.packageId, kind);
+    return publicationState(sql, before.packageId, candidateDigest);
+  }
+  const name = { namespace: source.namespace, slug };
+  const { id: packageId, owner, ...found } = await reservePackage(sql, name, kind);
+  if (owner) throw nameTaken(name, owner.sourceId === source.id ? owner.externalKey : undefined);
+  if (found.kind !== kind) await adoptKind(sql, packageId, kind);
+  if (found.publishedAt === null) return { packageId, state: 'ready', version: null };
+  return { packageId, ...(await publicationState(sql, packageId, candidateDigest)) };
+}
+
+/** A missing item keeps its package, in case the folder comes back. */
+export async function markMissing(sql: Sql, items: KnownItem[]): Promise<void> {
+  for (const batch of inBatches(items.map(({ id }) => id))) {
+    await sql
+      .updateTable('sourceItems')
+      .set({ state: 'missing', fingerprint: '', error: null, version: null, updatedAt: Date.now() })
+      .where('id', 'in', batch)
+      .execute();
+  }
+}
+
+export async function markRevision(sql: Sql, { source, revision }: Refresh): Promise<void> {
+  await sql
+    .updateTable('sourceItems')
+    .set({ sourceRevision: revision })
+    .where('sourceId', '=', source.id)
+    .where('state', '!=', 'missing')
+    .where('sourceRevision', '!=', revision)
+    .execute();
+}
+
+export async function countStates(
+  sql: Sql,
+  sourceId: number,
+): Promise<Pick<Row<'syncRuns'>, 'conflictCount' | 'blockedCount' | 'missingCount'>> {
+  const rows = await sql
+    .selectFrom('sourceItems')
+    .select(({ fn }) => ['state', fn.countAll<number>().as('count')])
+    .where('sourceId', '=', sourceId)
+    .groupBy('state')
+    .execute();
+  const countOf = (wanted: string): number => rows.find(({ state }) => state === wanted)?.count ?? 0;
+  return {
+    conflictCount: countOf('conflict'),
+    blockedCount: countOf('blocked'),
+    missingCount: countOf('missing'),
+  };
+}

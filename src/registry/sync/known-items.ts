@@ -1,0 +1,54 @@
+// What earlier syncs left, and how it relates to what is there now.
+import type { Sql } from '../../backends/database/database.ts';
+import type { Row } from '../../backends/database/tables.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import type { Inspected } from './inspect.ts';
+
+const KNOWN_COLUMNS = [
+  'id',
+  'externalKey',
+  'packageId',
+  'kind',
+  'slug',
+  'fingerprint',
+  'candidateDigest',
+  'state',
+] as const;
+export type KnownItem = Pick<Row<'sourceItems'>, (typeof KNOWN_COLUMNS)[number]>;
+
+export async function loadKnownItems(sql: Sql, sourceId: number): Promise<Map<string, KnownItem>> {
+  const rows = await sql
+    .selectFrom('sourceItems')
+    .select(KNOWN_COLUMNS)
+    .where('sourceId', '=', sourceId)
+    .execute();
+  return new Map(rows.map((row) => [row.externalKey, row]));
+}
+
+export function vanishedItems(known: Map<string, KnownItem>, folders: { key: string }[]): KnownItem[] {
+  const present = new Set(folders.map(({ key }) => key));
+  return [...known.values()].filter(({ externalKey }) => !present.has(externalKey));
+}
+
+/**
+ * For each folder that has moved, the item that it was: one that has vanished and had the same slug. A folder in
+ * conflict takes nothing over, or deleting a skill would hand its name to the namesake.
+ */
+export function findMoves(
+  inspected: Inspected[],
+  known: Map<string, KnownItem>,
+  vanished: KnownItem[],
+): Map<string, KnownItem> {
+  const owners = vanished.filter(({ packageId }) => packageId !== null);
+  const bySlug = new Map(owners.map((item) => [`${item.kind} ${item.slug}`, item]));
+  const moves = new Map<string, KnownItem>();
+  for (const { key, folder, result } of inspected) {
+    const own = known.get(key);
+    if (result instanceof RegistryError || own?.packageId || own?.state === 'conflict') continue;
+    const identity = `${folder.kind} ${result.slug}`;
+    const former = bySlug.get(identity);
+    if (former) moves.set(key, former);
+    bySlug.delete(identity);
+  }
+  return moves;
+}
