@@ -1,6 +1,6 @@
 // Throwaway PostgreSQL, Redis and S3 servers on loopback. Each ends with the test file that started it.
 import { execFileSync, spawn } from 'node:child_process';
-import { randomInt } from 'node:crypto';
+import { randomInt, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { chownSync, closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -204,7 +204,6 @@ export async function startS3() {
     's3.port.iceberg': 0,
     's3.localSocket': join(folder, 's3.sock'),
   };
-  const probeObject = { Bucket: 'registry', Key: 'probe' };
   const send = (command) => client.send(command, { abortSignal: AbortSignal.timeout(10_000) });
   const service = await startService({
     program: 'weed',
@@ -215,7 +214,9 @@ export async function startS3() {
       await send(new CreateBucketCommand({ Bucket: 'registry' })).catch((error) => {
         if (!error.name.startsWith('BucketAlready')) throw error;
       });
-      await send(new PutObjectCommand({ ...probeObject, Body: 'ready' }));
+      // Conditional writes are the last thing to work.
+      const probeObject = { Bucket: 'registry', Key: `probe-${randomUUID()}` };
+      await send(new PutObjectCommand({ ...probeObject, Body: 'ready', IfNoneMatch: '*' }));
       await (await send(new GetObjectCommand(probeObject))).Body.transformToString();
     },
   });
