@@ -1,6 +1,8 @@
 #!/usr/bin/env node
 import { register as adapter } from './commands/adapter/index.ts';
 import { register as installing } from './commands/installing/index.ts';
+import { register as managing } from './commands/managing/index.ts';
+import { register as publishing } from './commands/publishing/index.ts';
 import { runProgram } from './program.ts';
 
-await runProgram([installing, adapter]);
+await runProgram([installing, publishing, managing, adapter]);

@@ -15,5 +15,6 @@ export async function importRepository(client: RegistryClient, options: ImportOp
   const { url, ref, path } = expandGitHubLink(options);
   const request = { url, ref, rootPath: path, namespace, credential, private: options.private };
   const { sourceId, granted } = await whenFree(() => client.admin('connectRepository', request), onProgress);
+  if (granted) options.onGrant?.(1);
   return { ...(await takeIn(client, sourceId, options)), granted: Number(granted) };
 }

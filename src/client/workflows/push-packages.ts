@@ -1,9 +1,10 @@
 import pLimit from 'p-limit';
 import { RegistryError, type Problem } from '../../formats/api/errors.ts';
 import type { Finding } from '../../formats/api/shapes.ts';
+import { byPath } from '../../formats/package/paths.ts';
 import type { Candidate } from '../../formats/package/types.ts';
 import type { RegistryClient, UploadFile } from '../client.ts';
-import { byPath, reportItem, type ItemReport, type Outcome, type SourceItem } from './report.ts';
+import { reportItem, type ItemReport, type Outcome, type SourceItem } from './report.ts';
 import { takeIn, type IntakeOptions } from './take-in.ts';
 import { whenFree } from './waiting.ts';
 
@@ -23,8 +24,12 @@ export async function pushPackages(
   options: IntakeOptions,
 ): Promise<Outcome> {
   const { namespace, onProgress } = options;
-  const named = nameDefinitions(packages);
-  const { skillDefinitionIds, refused, granted } = await uploadAll(client, named, options);
+  const existing = await client.records('skillDefinitions').all({ namespace });
+  const named = await nameDefinitions(client, packages, new Set(existing.map(({ name }) => name)));
+  const { skillDefinitionIds, refused } = await uploadAll(client, named, options);
+  const existingIds = new Set(existing.map(({ id }) => id));
+  const granted = skillDefinitionIds.filter((id) => !existingIds.has(id)).length;
+  if (granted > 0) options.onGrant?.(granted);
   if (skillDefinitionIds.length === 0) {
     const report = { sourceId: null, runId: null, revision: null, items: refused.sort(byPath) };
     return { report, granted, published: [], renamed: [] };
@@ -41,21 +46,36 @@ export async function pushPackages(
   return { ...outcome, report: { ...outcome.report, items }, granted };
 }
 
-/** A definition is named by its slug, so that a package can be pushed again from any folder. */
-function nameDefinitions(packages: readonly LocalPackage[]): Map<string, LocalPackage> {
-  const named = new Map<string, LocalPackage>();
+/**
+ * A definition is named by its slug, so that a package can be pushed again from any folder. Further folders with
+ * that slug are named `<slug>/<path>`, and stay so: none may slip into the place of another.
+ */
+async function nameDefinitions(
+  client: RegistryClient,
+  packages: readonly LocalPackage[],
+  existing: ReadonlySet<string>,
+): Promise<Map<string, LocalPackage>> {
+  const longName = ({ slug, path }: LocalPackage): string => `${slug}/${path}`;
+  const isSynced = async ({ slug, candidateDigest }: LocalPackage): Promise<boolean> => {
+    const filter = { externalKey: slug, candidateDigest };
+    return (await client.records('skillRegistrySourceItems').list({ filter, pageSize: 1 })).meta.count > 0;
+  };
+  const owners = new Map<string, LocalPackage>();
   for (const local of packages) {
-    named.set(named.has(local.slug) ? `${local.slug}/${local.path}` : local.slug, local);
+    if (existing.has(longName(local))) continue;
+    const rival = owners.get(local.slug);
+    if (!rival || (existing.has(local.slug) && (await isSynced(local)))) owners.set(local.slug, local);
   }
-  return named;
+  return new Map(
+    packages.map((local) => [owners.get(local.slug) === local ? local.slug : longName(local), local]),
+  );
 }
 
 async function uploadAll(
   client: RegistryClient,
   named: Map<string, LocalPackage>,
   { namespace, private: registryExportPrivate = false, onProgress }: IntakeOptions,
-): Promise<{ skillDefinitionIds: string[]; refused: ItemReport[]; granted: number }> {
-  const existing = new Set((await client.records('skillDefinitions').all({ namespace })).map(({ id }) => id));
+): Promise<{ skillDefinitionIds: string[]; refused: ItemReport[] }> {
   const skillDefinitionIds: string[] = [];
   const refused: ItemReport[] = [];
   const limit = pLimit(PARALLEL_UPLOADS);
@@ -78,11 +98,7 @@ async function uploadAll(
     }
     report();
   });
-  return {
-    skillDefinitionIds,
-    refused,
-    granted: skillDefinitionIds.filter((id) => !existing.has(id)).length,
-  };
+  return { skillDefinitionIds, refused };
 }
 
 /** One package that is too large stops no other; a missing permission stops them all. */

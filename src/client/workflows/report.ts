@@ -55,7 +55,3 @@ export function reportItem(item: SourceItem): ItemReport {
 export function hasFailed(item: ItemReport): boolean {
   return item.state === 'blocked' || item.state === 'conflict' || item.error !== undefined;
 }
-
-export function byPath(first: { path: string }, second: { path: string }): number {
-  return Number(first.path > second.path) - Number(first.path < second.path);
-}

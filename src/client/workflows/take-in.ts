@@ -1,11 +1,12 @@
-// What `import` and `push` share once they have a source: sync, rename, publish, report.
+// What every way in shares once it has a source: sync, rename, publish, report.
 import type { BatchResult } from '../../formats/api/admin-actions.ts';
+import { byPath } from '../../formats/package/paths.ts';
 import type { RegistryClient } from '../client.ts';
-import { syncSource } from './follow-run.ts';
+import { syncSource, type SyncRun } from './follow-run.ts';
 import type { OnProgress } from './progress.ts';
 import { publishItems } from './publish-items.ts';
 import { renameConflicts } from './rename-conflicts.ts';
-import { byPath, reportItem, type ItemReport, type Outcome, type SourceItem } from './report.ts';
+import { reportItem, type ItemReport, type Outcome, type SourceItem } from './report.ts';
 import { whenFree } from './waiting.ts';
 
 export interface IntakeOptions {
@@ -16,6 +17,10 @@ export interface IntakeOptions {
   /** New packages are private from their first moment. */
   private?: boolean;
   renameConflicts?: boolean;
+  /** Reports a sync that is already running, instead of waiting for it. */
+  failIfBusy?: boolean;
+  /** Told at once when records were granted export, since a later step may still fail. */
+  onGrant?: (count: number) => void;
   onProgress?: OnProgress;
 }
 
@@ -35,7 +40,8 @@ export async function takeIn(
 
   // Under autoPublish the sync itself publishes, and only a comparison shows what is new.
   const earlierVersions = new Map((await readItems()).map(({ item }) => [item.id, item.version]));
-  const run = await whenFree(() => syncSource(client, sourceId, onProgress), onProgress);
+  const sync = (): Promise<SyncRun> => syncSource(client, sourceId, onProgress);
+  const run = await (options.failIfBusy ? sync() : whenFree(sync, onProgress));
   let found = await readItems();
 
   const conflicts = found

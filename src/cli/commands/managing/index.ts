@@ -1,0 +1,9 @@
+import type { Command } from 'commander';
+import { registerAccess } from './register-access.ts';
+import { registerSources } from './register-sources.ts';
+
+export function register(program: Command): void {
+  program.commandsGroup('Managing:');
+  registerSources(program);
+  registerAccess(program);
+}

@@ -1,0 +1,45 @@
+import { posix } from 'node:path';
+import { importRepository } from '../../../client/workflows/index.ts';
+import { RegistryError } from '../../../formats/api/errors.ts';
+import type { Outcome } from '../../command.ts';
+import { connect } from '../../connection/connect.ts';
+import { note, warn } from '../../terminal/output.ts';
+import { oneLine } from '../../terminal/text.ts';
+import { readCredential, type CredentialOptions } from './credential.ts';
+import { assertCoherent, presentIntake, shortRevision, withSteps, type IntakeFlags } from './intake.ts';
+import { locateRepository } from './repository-location.ts';
+
+interface ImportFlags extends IntakeFlags, CredentialOptions {
+  ref?: string;
+  path?: string;
+}
+
+export async function importCommand(address: string, flags: ImportFlags): Promise<Outcome> {
+  assertCoherent(flags);
+  const { namespace, verbose } = flags;
+  const credential = await readCredential(flags);
+  const { url, folder, uncommittedIn } = locateRepository(address);
+  const path = folder ? posix.join(folder, flags.path ?? '') : flags.path;
+  const client = await connect(flags);
+  if (uncommittedIn) {
+    warn(oneLine(`${uncommittedIn} has uncommitted changes, and import reads only commits.`));
+    note(oneLine(`  To send the files as they are: skillreg push ${uncommittedIn} --namespace ${namespace}`));
+  }
+
+  const onGrant = (): void => note(`Added the repository to ${namespace} and granted it export there.`);
+  const intake = await withSteps('fetch', (onProgress) =>
+    importRepository(client, { ...flags, url, path, credential, onGrant, onProgress }),
+  );
+  const revision = shortRevision(intake.report.revision);
+  if (intake.report.items.length === 0) {
+    const place = path ? `under ${path}` : 'in the repository';
+    throw new RegistryError(
+      'NO_PACKAGES',
+      `There is no SKILL.md or adapter.yaml ${place} at commit ${revision}.`,
+      {
+        hint: 'Check --ref and --path, and that the skills are committed.',
+      },
+    );
+  }
+  return presentIntake(intake, { command: 'import', origin: `at commit ${revision}`, verbose });
+}

@@ -1,0 +1,56 @@
+import type { AdminOutput } from '../../../../formats/api/admin-actions.ts';
+import type { Decision } from '../../../../formats/api/shapes.ts';
+import { formatDiff, formatFinding } from '../../../terminal/diff.ts';
+import { fields } from '../../../terminal/table.ts';
+import { indent, lines, oneLine, style } from '../../../terminal/text.ts';
+import { blockingFindings, formatWarning } from './notes.ts';
+
+export type Candidate = AdminOutput<'candidate'>;
+
+/** A reviewer's first question comes first: what can it do now that it could not do before? */
+export function formatCandidate(candidate: Candidate, { patch = true }: { patch?: boolean } = {}): string {
+  const { diff, baseVersion, findings, warnings, decisions } = candidate;
+  const against = baseVersion ? `against ${baseVersion}` : 'first version';
+  const added = new Set(diff?.capabilities.addedFindings.map(formatFinding));
+  const facts = {
+    digest: candidate.candidateDigest,
+    from: candidate.externalKey,
+    declares: candidate.declaredVersion,
+    'pushed by': candidate.pushedBy.join(', '),
+    'published as': candidate.version,
+  };
+  return [
+    oneLine(`${style.bold(candidate.package ?? candidate.displayName)} ${style.dim(against)}`),
+    diff && formatDiff(diff, { patches: patch }),
+    section(
+      'Findings that it had before',
+      findings.map(formatFinding).filter((line) => !added.has(line)),
+    ),
+    section('Warnings', warnings.map(formatWarning)),
+    section('Decisions', decisions.map(formatDecision)),
+    section('Content', [fields(facts)]),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** The command that approves exactly what was shown. */
+export function nextStep(candidate: Candidate): string | undefined {
+  if (candidate.state !== 'ready') return undefined;
+  const rules = [...new Set(blockingFindings(candidate).map(({ rule }) => rule))];
+  const waiver = rules.length > 0 ? ` --waive ${rules.join(',')} --reason "…"` : '';
+  const command = `skillreg review approve ${candidate.package} --digest ${candidate.candidateDigest}${waiver}`;
+  return lines('', style.dim('To approve this content:'), oneLine(`  ${command}`));
+}
+
+function section(title: string, body: string[]): string | undefined {
+  return body.length > 0 ? lines(style.bold(title), indent(body.join('\n'))) : undefined;
+}
+
+function formatDecision({ verdict, by, at, reason, waived }: Decision): string {
+  const paint = verdict === 'approved' ? style.green : style.red;
+  const waivers = waived.length > 0 ? `, waiving ${waived.join(', ')}` : '';
+  return oneLine(
+    `${paint(verdict)} by ${by ?? 'a removed user'} on ${at.slice(0, 10)}${waivers}${reason ? `: ${reason}` : ''}`,
+  );
+}
