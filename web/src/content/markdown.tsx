@@ -93,7 +93,7 @@ function InlineCode({ children }: ComponentProps<'code'>): ReactNode {
 
 function Fence({ node }: ExtraProps): ReactNode {
   const { properties, children } = node?.children[0] as Element;
-  const [language] = (properties.className ?? []) as string[];
+  const [language] = properties.className ?? [];
   const text = children[0]?.type === 'text' ? children[0].value : '';
   return <CodeBlock text={text} language={language?.replace('language-', '')} />;
 }
