@@ -44,8 +44,9 @@ export async function takeIn(
   const run = await (options.failIfBusy ? sync() : whenFree(sync, onProgress));
   let found = await readItems();
 
+  // An adapter's binary reports its name, so only its author can rename it.
   const conflicts = found
-    .filter(({ item }) => item.state === 'conflict')
+    .filter(({ item }) => item.state === 'conflict' && item.kind === 'skill')
     .map(({ item, report }) => ({ id: item.id, path: report.path, slug: item.slug }))
     .sort(byPath);
   let renamed: string[] = [];

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { importRepository } from '../../../client/workflows/index.ts';
-import { RegistryError } from '../../../formats/api/errors.ts';
+import { hasCode, RegistryError } from '../../../formats/api/errors.ts';
 import type { Outcome } from '../../command.ts';
 import { connect } from '../../connection/connect.ts';
 import { note, warn } from '../../terminal/output.ts';
@@ -29,7 +29,7 @@ export async function importCommand(address: string, flags: ImportFlags): Promis
   const onGrant = (): void => note(`Added the repository to ${namespace} and granted it export there.`);
   const intake = await withSteps('fetch', (onProgress) =>
     importRepository(client, { ...flags, url, path, credential, onGrant, onProgress }),
-  );
+  ).catch(withAdvice);
   const revision = shortRevision(intake.report.revision);
   if (intake.report.items.length === 0) {
     const place = path ? `under ${path}` : 'in the repository';
@@ -42,4 +42,11 @@ export async function importCommand(address: string, flags: ImportFlags): Promis
     );
   }
   return presentIntake(intake, { command: 'import', origin: `at commit ${revision}`, verbose });
+}
+
+function withAdvice(error: unknown): never {
+  if (!hasCode(error, 'SOURCE_EXPORT_NOT_GRANTED')) throw error;
+  throw new RegistryError(error.code, error.message, {
+    hint: 'An import grants only a repository that it adds. See `skillreg repo list` and `skillreg repo grant`.',
+  });
 }

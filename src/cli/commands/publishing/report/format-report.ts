@@ -1,10 +1,11 @@
+import { basename } from 'node:path/posix';
 import type { ItemReport } from '../../../../client/workflows/index.ts';
 import { table } from '../../../terminal/table.ts';
 import { lines, oneLine, plural, style, symbol } from '../../../terminal/text.ts';
 import { blockingFindings, formatNotes } from './notes.ts';
 
 const MOST_ROWS = 25;
-const SAMPLE_ROWS = 6;
+const SAMPLE_ROWS = 4;
 
 export interface ReportView {
   command: 'import' | 'push' | 'sync' | 'check' | 'show';
@@ -48,17 +49,17 @@ export function formatReport(items: ItemReport[], view: ReportView): string {
   }));
   // What is said of an unchanged package was said when it was published.
   const news = verbose ? rows : rows.filter(({ verdict }) => verdict !== 'unchanged');
-  const shown = rows.length <= MOST_ROWS ? rows : verbose || news.length <= MOST_ROWS ? news : sample(news);
+  const shown = rows.length <= MOST_ROWS ? rows : news;
+  const isSampled = !verbose && shown.length > MOST_ROWS;
   const notes = formatNotes(
     news.filter(({ verdict }) => verdict !== 'missing').map(({ item }) => item),
     verbose,
   );
-  const hidden = shown.length < rows.length && shown !== news ? news.length - shown.length : 0;
   const advice = adviceFor(rows, view.command);
-  if (hidden > 0 || notes.counted) advice.push('Add --verbose or --json to see everything.');
+  if (isSampled || notes.counted) advice.push('Add --verbose or --json to see everything.');
 
   return [
-    shown.length > 0 && lines(formatRows(shown), hidden > 0 && style.dim(`  and ${hidden} more`)),
+    ...(isSampled ? formatSamples(shown) : [formatRows(shown)]),
     ...notes.sections,
     lines(formatSummary(rows, view.origin), ...advice.map((line) => style.dim(oneLine(line)))),
   ]
@@ -76,11 +77,13 @@ function verdictOf(item: ItemReport, isNew: boolean): Verdict {
 }
 
 /** A few rows of each verdict, so that a rare one is not lost among hundreds. */
-function sample(rows: Row[]): Row[] {
-  const groups = Object.keys(VERDICTS)
-    .map((verdict) => rows.filter((row) => row.verdict === verdict))
-    .filter((group) => group.length > 0);
-  return groups.flatMap((group) => group.slice(0, Math.max(2, SAMPLE_ROWS / groups.length)));
+function formatSamples(rows: Row[]): string[] {
+  return Object.keys(VERDICTS).map((verdict) => {
+    const group = rows.filter((row) => row.verdict === verdict);
+    const kept = group.length > SAMPLE_ROWS + 1 ? group.slice(0, SAMPLE_ROWS) : group;
+    const rest = group.length - kept.length;
+    return lines(formatRows(kept), rest > 0 && style.dim(`  and ${rest} more ${verdict}`));
+  });
 }
 
 function formatRows(rows: Row[]): string {
@@ -89,7 +92,8 @@ function formatRows(rows: Row[]): string {
     const name = item.package
       ? item.package + (item.version ? style.dim(`@${item.version}`) : '')
       : item.path;
-    const folder = item.package && item.path !== '.' ? style.dim(item.path) : '';
+    const isObvious = !item.package || item.path === '.' || basename(item.path) === basename(item.package);
+    const folder = isObvious ? '' : style.dim(`from ${item.path}`);
     return [`${mark} ${name}`, paint(renamed ? `${verdict}, renamed` : verdict), folder];
   });
   return table(undefined, cells, { clip: true });
@@ -130,6 +134,7 @@ function adviceFor(rows: Row[], command: ReportView['command']): string[] {
     waiting && `A second person has to approve: skillreg review show ${waiting.package}`,
     ready && isIntake && 'Add --publish to publish what is ready.',
     ready && !isIntake && command !== 'check' && `Publish one: skillreg publish ${ready.package}`,
-    published && `Install one: skillreg install ${published.package}@${published.version}`,
+    published &&
+      `Install ${rows.length > 1 ? 'one' : 'it'}: skillreg install ${published.package}@${published.version}`,
   ].filter((line) => typeof line === 'string');
 }
