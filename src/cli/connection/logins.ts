@@ -1,9 +1,9 @@
 import { mkdir, readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { RegistryError } from '../../formats/api/errors.ts';
 import { isRecord, unlessMissing, writeFileAtomically } from '../../installer/files.ts';
 import { normalizeRegistryUrl } from '../../installer/registry-url.ts';
+import { userPath } from '../../installer/user-folders.ts';
 
 export interface Logins {
   /** The registry that commands use when none is named. */
@@ -13,7 +13,7 @@ export interface Logins {
 }
 
 export function loginsPath(): string {
-  return join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'skillreg', 'config.json');
+  return userPath('CONFIG', 'config.json');
 }
 
 export async function readLogins(): Promise<Logins> {

@@ -1,0 +1,105 @@
+import type { PackageDetail } from '../../../formats/api/public-actions.ts';
+import type { Provenance, Version, VersionDetail } from '../../../formats/api/shapes.ts';
+import type { GlobalOptions, Outcome } from '../../command.ts';
+import { formatFinding } from '../../terminal/diff.ts';
+import { fields, table } from '../../terminal/table.ts';
+import { indent, lines, oneLine, plural, style, symbol } from '../../terminal/text.ts';
+import { parseReference } from './references.ts';
+import { connectFor } from './session.ts';
+
+const SHOWN_VERSIONS = 10;
+const SHOWN_FILES = 15;
+
+export async function info(
+  reference: string,
+  options: GlobalOptions & { channel?: string },
+): Promise<Outcome> {
+  const { name, version } = parseReference(reference);
+  const client = await connectFor(options, name);
+  const exact =
+    version && version !== 'latest' ? await client.version({ package: name, version }) : undefined;
+  const query = { package: name, channel: options.channel ?? exact?.channel };
+  const [detail, versions] = await Promise.all([
+    client.get(query),
+    client.versions({ ...query, limit: SHOWN_VERSIONS }),
+  ]);
+  const shown =
+    exact ?? (detail.latest && (await client.version({ package: name, version: detail.latest.version })));
+  const sections = [
+    lines(
+      `${style.bold(oneLine(detail.name))} ${style.green(oneLine(shown?.version ?? ''))}`,
+      oneLine(detail.description),
+    ),
+    shown?.deprecated && `${symbol.warning} Deprecated: ${oneLine(shown.deprecated)}`,
+    formatFacts(detail, shown),
+    shown?.changelog && section('Changelog', shown.changelog.trim()),
+    shown?.findings.length && section('Findings', lines(...shown.findings.map(formatFinding))),
+    shown && section('Files', formatFiles(shown.files)),
+    versions.data.length > 0 &&
+      section(versions.meta.nextCursor ? 'Recent versions' : 'Versions', formatVersions(versions.data)),
+    shown
+      ? style.cyan(`skillreg install ${name}${exact ? `@${oneLine(exact.version)}` : ''}`)
+      : 'No live version is in this channel; --channel picks another.',
+  ];
+  return {
+    data: { ...detail, version: shown, versions: versions.data },
+    text: sections.filter(Boolean).join('\n\n'),
+  };
+}
+
+function section(title: string, body: string): string {
+  return lines(style.bold(title), indent(body));
+}
+
+function formatFacts(detail: PackageDetail, version: VersionDetail | null): string {
+  const { allowedTools } = version?.manifest ?? {};
+  return fields({
+    license: detail.license,
+    tags: detail.tags.join(', '),
+    channels: detail.channels.join(', '),
+    downloads: detail.downloads,
+    ...(version && {
+      runtime: `${version.runtime} (${version.entrypoint})`,
+      tools: Array.isArray(allowedTools) ? allowedTools.join(', ') : undefined,
+      source: formatSource(version.provenance),
+      digest: version.artifactDigest,
+      signature: version.registrySignature ? `key ${version.signatureKeyId}` : 'none',
+    }),
+  });
+}
+
+function formatSource({ provider, repositoryUrl, commit, path }: Provenance): string {
+  if (provider === 'skill-hub') return 'Skill Hub';
+  return [repositoryUrl ?? 'git', commit?.slice(0, 12), path !== '.' && path].filter(Boolean).join('  ');
+}
+
+function formatFiles(files: VersionDetail['files']): string {
+  const rows = files
+    .slice(0, SHOWN_FILES)
+    .map(({ path, size, executable }) => [
+      path,
+      style.dim(formatSize(size)),
+      executable ? style.yellow('executable') : '',
+    ]);
+  const more = files.length - rows.length;
+  return lines(
+    table(undefined, rows),
+    more > 0 && style.dim(`and ${plural(more, 'more file')}; --json lists all`),
+  );
+}
+
+function formatSize(bytes: number): string {
+  if (bytes < 1024) return `${bytes} B`;
+  return bytes < 1024 ** 2 ? `${(bytes / 1024).toFixed(1)} KiB` : `${(bytes / 1024 ** 2).toFixed(1)} MiB`;
+}
+
+function formatVersions(versions: Version[]): string {
+  return table(
+    undefined,
+    versions.map(({ version, publishedAt, deprecated }) => [
+      version,
+      style.dim(publishedAt.slice(0, 10)),
+      deprecated ? style.yellow(`deprecated: ${deprecated}`) : '',
+    ]),
+  );
+}

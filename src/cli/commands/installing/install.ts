@@ -1,0 +1,126 @@
+import { RegistryError } from '../../../formats/api/errors.ts';
+import { isName, MAX_CHANNEL_LENGTH, MAX_SLUG_LENGTH } from '../../../formats/names.ts';
+import * as installer from '../../../installer/operations/install.ts';
+import type { Session } from '../../../installer/operations/session.ts';
+import { keyOf, LATEST } from '../../../installer/project/entry.ts';
+import { AGENT_FOLDERS, type Agent } from '../../../installer/project/location.ts';
+import { LOCKFILE_NAME } from '../../../installer/project/lockfile.ts';
+import { normalizeRegistryUrl } from '../../../installer/registry-url.ts';
+import { isExactVersion } from '../../../installer/release.ts';
+import { usageError, type Outcome } from '../../command.ts';
+import { warn } from '../../terminal/output.ts';
+import { lines, plural, style } from '../../terminal/text.ts';
+import { parseReference } from './references.ts';
+import { outcomeOf } from './report.ts';
+import { changeProject, registryFor, showingProgress, type SessionOptions } from './session.ts';
+
+interface InstallOptions extends SessionOptions {
+  channel?: string;
+  as?: string;
+  dir?: string;
+  agent?: string[];
+}
+
+export async function install(references: string[], options: InstallOptions): Promise<Outcome> {
+  const asked = await Promise.all(references.map(parseRequest));
+  checkOptions(asked, options);
+  const destination = { dir: options.dir, agents: (options.agent ?? []).map(parseAgent) };
+  return changeProject(options, async (session) => {
+    if (asked.length === 0) return restore(session, destination, options);
+    const { channel, as } = options;
+    const requests = await Promise.all(
+      asked.map(async (request) => ({
+        ...request,
+        channel,
+        as,
+        registry: await registryFor(options, session.project, request.name),
+      })),
+    );
+    return outcomeOf(
+      await showingProgress(session, (shown) => installer.install(shown, requests, destination)),
+      summary,
+    );
+  });
+}
+
+async function restore(
+  session: Session,
+  destination: installer.Destination,
+  options: InstallOptions,
+): Promise<Outcome> {
+  const { project } = session;
+  if (!project.hasLockfile) {
+    throw new RegistryError('NOT_INSTALLED', `There is no ${LOCKFILE_NAME} to restore from.`, {
+      hint: 'Name a package to start one: skillreg install acme/pdf',
+    });
+  }
+  const named = options.registry && normalizeRegistryUrl(options.registry);
+  if (named && project.entries().some(({ registry }) => registry !== named)) {
+    warn(`Each package comes from the registry in ${LOCKFILE_NAME}, which is not always ${named}.`);
+  }
+  const { pruned, ...report } = await showingProgress(session, (shown) =>
+    installer.restore(shown, destination),
+  );
+  const { data, text, failed } = outcomeOf(report, summary);
+  const removals = pruned.map(
+    (entry) => `${style.red('-')} ${keyOf(entry)} ${style.dim('has left the lockfile')}`,
+  );
+  return {
+    data: { ...data, removed: pruned.map(keyOf) },
+    text: lines(
+      ...removals,
+      report.changes.length === 0 ? `${LOCKFILE_NAME} lists no packages.` : text || undefined,
+    ),
+    failed,
+  };
+}
+
+function summary(changed: number, unchanged: number): string {
+  if (changed === 0) return `${plural(unchanged, 'package')} already in place.`;
+  return `Verified and installed ${plural(changed, 'package')}${unchanged > 0 ? `; ${unchanged} already in place` : ''}.`;
+}
+
+async function parseRequest(reference: string): Promise<{ name: string; request: string }> {
+  const { name, version: request = LATEST } = parseReference(reference, { wildcard: true });
+  if (request === LATEST) return { name, request };
+  if (name.endsWith('/*'))
+    throw usageError(`${name} takes no version.`, 'Each package in a namespace has its own.');
+  if (isExactVersion(request) || (await import('../../../installer/registry/ranges.ts')).isRange(request))
+    return { name, request };
+  throw usageError(
+    `"${request}" is neither a version nor a range.`,
+    'Write 1.2.0, ^1.2 or 1.x. For a channel, use --channel NAME.',
+  );
+}
+
+function parseAgent(typed: string): Agent {
+  const agent = typed.toLowerCase();
+  if (Object.hasOwn(AGENT_FOLDERS, agent)) return agent as Agent;
+  throw usageError(
+    `There is no agent "${typed}".`,
+    `Choose from ${Object.keys(AGENT_FOLDERS).join(', ')}, or give its folder with --dir.`,
+  );
+}
+
+function checkOptions(
+  asked: { name: string; request: string }[],
+  { as, channel, dir }: InstallOptions,
+): void {
+  const NAME_RULE = 'Use lower-case letters, digits and hyphens.';
+  if (as !== undefined && !isName(as, MAX_SLUG_LENGTH))
+    throw usageError(`"${as}" can't be a skill's name.`, NAME_RULE);
+  if (as && (asked.length !== 1 || asked[0]?.name.endsWith('/*')))
+    throw usageError('--as goes with exactly one package.');
+  if (channel !== undefined && !isName(channel, MAX_CHANNEL_LENGTH))
+    throw usageError(`"${channel}" can't be a channel's name.`, NAME_RULE);
+  if (channel && asked.length === 0)
+    throw usageError('--channel goes with a package; a restore follows the lockfile.');
+  if (dir === '') throw usageError('--dir is empty.');
+  const requests = new Map(asked.map(({ name, request }) => [name, request]));
+  const twice = asked.find(({ name, request }) => requests.get(name) !== request);
+  if (twice)
+    throw usageError(
+      `${twice.name} is named twice, with different versions.`,
+      'Install the second one with --as NAME.',
+    );
+}

@@ -1,0 +1,44 @@
+import { removePackage } from '../../../installer/operations/remove.ts';
+import { keyOf, type Entry } from '../../../installer/project/entry.ts';
+import type { Outcome } from '../../command.ts';
+import { table } from '../../terminal/table.ts';
+import { style, symbol } from '../../terminal/text.ts';
+import { reportFailures } from './report.ts';
+import { changeProject, type SessionOptions } from './session.ts';
+
+export function remove(names: string[], options: SessionOptions): Promise<Outcome> {
+  return changeProject(options, async ({ project }) => {
+    const removed: Entry[] = [];
+    const failures: { name: string; error: unknown }[] = [];
+    for (const entry of project.select(names)) {
+      try {
+        await removePackage(project, entry, options);
+        removed.push(entry);
+      } catch (error) {
+        failures.push({ name: keyOf(entry), error });
+      }
+    }
+    await project.save();
+    const errors = reportFailures(failures);
+    return {
+      data: {
+        packages: removed.map(({ name, version, folders }) => ({
+          package: name,
+          status: 'removed',
+          version,
+          folders,
+        })),
+        ...(errors.length > 0 && { errors }),
+      },
+      text: table(
+        undefined,
+        removed.map((entry) => [
+          `${symbol.ok} Removed ${style.bold(keyOf(entry))}`,
+          entry.version,
+          style.dim(entry.folders.join(', ')),
+        ]),
+      ),
+      failed: errors.length > 0,
+    };
+  });
+}

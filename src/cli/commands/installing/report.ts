@@ -1,0 +1,109 @@
+// How install, update and rollback tell what they did.
+import type { Problem } from '../../../formats/api/errors.ts';
+import type { Diff } from '../../../formats/api/shapes.ts';
+import type { Change, Report } from '../../../installer/operations/apply.ts';
+import type { Outcome } from '../../command.ts';
+import { problemOf } from '../../problems.ts';
+import { formatDiff } from '../../terminal/diff.ts';
+import { formatProblem, note, warn } from '../../terminal/output.ts';
+import { table } from '../../terminal/table.ts';
+import { indent, lines, plural, style, symbol } from '../../terminal/text.ts';
+import { formatNotice } from './notices.ts';
+
+const NAMED_FAILURES = 3;
+
+export type Failure = Problem & { package: string };
+
+/** Says why packages failed, on standard error. Those that failed alike share a message. */
+export function reportFailures(attempts: readonly { name: string; error?: unknown }[]): Failure[] {
+  const failures = attempts.flatMap(({ name, error }) =>
+    error ? [{ package: name, ...problemOf(error) }] : [],
+  );
+  const alike = new Map<string, Failure[]>();
+  for (const failure of failures) {
+    if (!alike.get(failure.message)?.push(failure)) alike.set(failure.message, [failure]);
+  }
+  for (const [first, ...others] of alike.values()) {
+    if (!first) continue;
+    const names =
+      others.length < NAMED_FAILURES
+        ? [first, ...others].map((failure) => failure.package).join(', ')
+        : plural(others.length + 1, 'package');
+    note(
+      formatProblem({
+        ...first,
+        message: first.message.includes(names) ? first.message : `${style.bold(names)}: ${first.message}`,
+      }),
+    );
+  }
+  return failures;
+}
+
+export function versionStep(from: string | undefined, to: string): string {
+  return from && from !== to ? `${style.dim(`${from} →`)} ${style.green(to)}` : style.green(to);
+}
+
+export function formatUpdateDiff(diff: Diff | undefined): string {
+  return indent(
+    diff ? formatDiff(diff, { patches: false }) : style.dim('The two versions could not be compared.'),
+    4,
+  );
+}
+
+function statusOf({
+  entry,
+  previous,
+  wrote,
+  error,
+}: Change): 'failed' | 'unchanged' | 'installed' | 'updated' {
+  if (error) return 'failed';
+  if (entry && previous && entry.version !== previous.version) return 'updated';
+  return wrote || (entry && !previous) ? 'installed' : 'unchanged';
+}
+
+/** `summary` gets how many packages changed and how many did not. */
+export function outcomeOf(
+  { changes, notices, unreached }: Report,
+  summary: (changed: number, unchanged: number) => string | undefined,
+  { diffs = false } = {},
+): Outcome & { data: object } {
+  const errors = reportFailures(changes);
+  for (const url of unreached)
+    warn(`${url} gave no advisories, so what was installed from it went unchecked.`);
+  for (const notice of notices) {
+    const told = errors.some(({ message }) => message.startsWith(`${notice.package}@${notice.version} was`));
+    const moved = notice.quarantined.length + notice.stuck.length > 0;
+    if (moved || !told) note(formatNotice(told ? { ...notice, nearest: undefined } : notice));
+  }
+
+  const changed = changes.filter((change) => ['installed', 'updated'].includes(statusOf(change)));
+  const rows = changed.map(({ name, entry, previous }) => [
+    `${symbol.ok} ${style.bold(name)}`,
+    versionStep(previous?.version, entry?.version ?? ''),
+    style.dim(`${entry?.folders.join(', ')}${entry?.signature ? '  signed' : ''}`),
+  ]);
+  const body = table(undefined, rows)
+    .split('\n')
+    .map((row, index) => lines(row, diffs && formatUpdateDiff(changed[index]?.diff)));
+  return {
+    data: {
+      packages: changes.map((change) => ({
+        package: change.entry?.name ?? change.name,
+        status: statusOf(change),
+        version: (change.entry ?? change.previous)?.version,
+        previousVersion: statusOf(change) === 'updated' ? change.previous?.version : undefined,
+        artifactDigest: change.entry?.artifactDigest,
+        folders: change.entry?.folders,
+        diff: change.diff,
+      })),
+      advisories: notices,
+      ...(errors.length > 0 && { errors }),
+    },
+    text: lines(
+      changed.length > 0 && body.join('\n'),
+      changes.length > errors.length &&
+        summary(changed.length, changes.length - changed.length - errors.length),
+    ),
+    failed: errors.length > 0 || notices.some(({ stuck }) => stuck.length > 0),
+  };
+}

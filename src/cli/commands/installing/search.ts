@@ -1,0 +1,39 @@
+import type { PackageKind } from '../../../formats/api/shapes.ts';
+import { usageError, type GlobalOptions, type Outcome } from '../../command.ts';
+import { table } from '../../terminal/table.ts';
+import { style } from '../../terminal/text.ts';
+import { connectFor } from './session.ts';
+
+interface SearchOptions extends GlobalOptions {
+  namespace?: string;
+  tag?: string;
+  runtime?: 'python' | 'node';
+  kind?: PackageKind;
+  channel?: string;
+  limit?: string;
+}
+
+export async function search(words: string[], options: SearchOptions): Promise<Outcome> {
+  const { namespace, tag, runtime, channel } = options;
+  const limit = Number(options.limit ?? 20);
+  if (!Number.isInteger(limit) || limit < 1 || limit > 100)
+    throw usageError('--limit takes a whole number from 1 to 100.');
+  const client = await connectFor(options);
+  const kinds: PackageKind[] = options.kind ? [options.kind] : ['skill', 'adapter'];
+  const query = { q: words.join(' '), namespace, tag, runtime, channel, limit };
+  const found = (await Promise.all(kinds.map((kind) => client.search({ ...query, kind }))))
+    .flat()
+    .slice(0, limit);
+  const rows = found.map(({ name, kind, latest, description }) => [
+    style.bold(name),
+    style.green(latest.version),
+    kind === 'adapter' ? `(adapter) ${description}` : description,
+  ]);
+  return {
+    data: found,
+    text:
+      rows.length > 0
+        ? table(['package', 'version', 'description'], rows, { clip: true })
+        : `Nothing in ${client.url} matches.`,
+  };
+}

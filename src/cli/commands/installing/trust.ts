@@ -1,0 +1,49 @@
+import { RegistryError } from '../../../formats/api/errors.ts';
+import { trustRegistry, type Trusted } from '../../../installer/operations/trust.ts';
+import type { Project } from '../../../installer/project/project.ts';
+import { normalizeRegistryUrl } from '../../../installer/registry-url.ts';
+import type { Outcome } from '../../command.ts';
+import { configuredRegistry } from '../../connection/connect.ts';
+import { table } from '../../terminal/table.ts';
+import { indent, lines, style, symbol } from '../../terminal/text.ts';
+import { changeProject, type SessionOptions } from './session.ts';
+
+const PAINTS = { added: style.green, kept: style.dim, removed: style.red };
+
+export function trust(named: string | undefined, options: SessionOptions): Promise<Outcome> {
+  return changeProject(options, async (session) => {
+    const registries = await registriesFor(session.project, named ?? options.registry, options);
+    const trusted = await Promise.all(registries.map((registry) => trustRegistry(session, registry)));
+    await session.project.save();
+    return { data: { registries: trusted }, text: lines(...trusted.map(formatTrusted)) };
+  });
+}
+
+async function registriesFor(
+  project: Project,
+  named: string | undefined,
+  options: SessionOptions,
+): Promise<string[]> {
+  const entries = project.entries();
+  if (named) return [entries.find(({ name }) => name === named)?.registry ?? normalizeRegistryUrl(named)];
+  const known = new Set([...entries.map(({ registry }) => registry)]);
+  const configured = await configuredRegistry(options);
+  if (configured && (known.size === 0 || project.lockfile.keys.has(configured))) known.add(configured);
+  if (known.size > 0) return [...known];
+  throw new RegistryError('NO_REGISTRY', 'The lockfile names no registry.', {
+    hint: 'Name one: skillreg trust URL',
+  });
+}
+
+function formatTrusted({ registry, keys, unsigned }: Trusted): string {
+  const rows = keys.map(({ id, fingerprint, change }) => [
+    PAINTS[change](change),
+    fingerprint,
+    style.dim(id === fingerprint ? '' : id),
+  ]);
+  return lines(
+    `${symbol.ok} Pinned the keys of ${style.bold(registry)}`,
+    indent(rows.length > 0 ? table(undefined, rows) : 'It has none: its versions are unsigned.'),
+    unsigned.length > 0 && indent(`The next version may be unsigned for: ${unsigned.join(', ')}`),
+  );
+}

@@ -1,0 +1,88 @@
+import { diffVersions } from '../../../installer/operations/diff-versions.ts';
+import type { Session } from '../../../installer/operations/session.ts';
+import { lookAhead, update as updateEntries } from '../../../installer/operations/update.ts';
+import { keyOf, type Entry } from '../../../installer/project/entry.ts';
+import { isExactVersion } from '../../../installer/release.ts';
+import type { Outcome } from '../../command.ts';
+import { note } from '../../terminal/output.ts';
+import { lines, plural, style } from '../../terminal/text.ts';
+import { formatNotice } from './notices.ts';
+import { formatUpdateDiff, outcomeOf, reportFailures, versionStep } from './report.ts';
+import { changeProject, openSession, showingProgress, type SessionOptions } from './session.ts';
+
+export async function update(
+  names: string[],
+  options: SessionOptions & { dryRun?: boolean },
+): Promise<Outcome> {
+  const select = ({ project }: Session): Entry[] =>
+    names.length > 0 ? project.select(names) : project.entries();
+  if (options.dryRun)
+    return showingProgress(await openSession(options), (session) => preview(session, select(session)));
+  return changeProject(options, async (session) => {
+    const entries = select(session);
+    const report = await showingProgress(session, (shown) => updateEntries(shown, entries));
+    const outcome = outcomeOf(
+      report,
+      (changed) =>
+        lines(
+          changed > 0 ? `Updated ${plural(changed, 'package')}.` : 'Nothing to update.',
+          pinnedNote(entries),
+        ),
+      { diffs: true },
+    );
+    const leftRevoked = session.project
+      .entries()
+      .some(
+        (entry) =>
+          entries.includes(entry) &&
+          report.notices.some(
+            ({ status, package: name, version }) =>
+              status === 'revoked' && name === entry.name && version === entry.version,
+          ),
+      );
+    return {
+      ...outcome,
+      text: entries.length > 0 ? outcome.text : 'Nothing is installed.',
+      failed: outcome.failed || leftRevoked,
+    };
+  });
+}
+
+async function preview(session: Session, entries: Entry[]): Promise<Outcome> {
+  const { outlooks, notices } = await lookAhead(session, entries);
+  const errors = reportFailures(outlooks.map(({ entry, error }) => ({ name: keyOf(entry), error })));
+  for (const notice of notices) note(formatNotice(notice));
+  const moves = outlooks.flatMap(({ entry, wanted }) => (wanted ? [{ entry, wanted }] : []));
+  const packages = await Promise.all(
+    moves.map(async ({ entry, wanted }) => ({
+      package: entry.name,
+      status: 'outdated',
+      version: wanted.version,
+      previousVersion: entry.version,
+      diff: await diffVersions(session, entry, wanted),
+    })),
+  );
+  const summary =
+    packages.length > 0
+      ? `Would update ${plural(packages.length, 'package')}. Nothing was changed.`
+      : 'Nothing to update.';
+  return {
+    data: { packages, advisories: notices, ...(errors.length > 0 && { errors }) },
+    text: lines(
+      ...packages.flatMap((step) => [
+        `${style.bold(step.package)}  ${versionStep(step.previousVersion, step.version)}`,
+        formatUpdateDiff(step.diff),
+      ]),
+      (errors.length === 0 || packages.length > 0) && summary,
+      pinnedNote(entries),
+    ),
+    failed: errors.length > 0,
+  };
+}
+
+function pinnedNote(entries: readonly Entry[]): string | undefined {
+  const [first, ...others] = entries.filter(({ request }) => isExactVersion(request));
+  if (!first) return undefined;
+  const subject = others.length === 0 ? `${first.name} is` : `${others.length + 1} packages are`;
+  return style.dim(`${subject} pinned to an exact version; \`skillreg outdated\` shows any newer ones.`);
+}

@@ -1,0 +1,80 @@
+import type { FileChange } from '../../../installer/compare.ts';
+import { compareCopy, inspectCopy } from '../../../installer/project/copies.ts';
+import { keyOf, labelOf, type Entry } from '../../../installer/project/entry.ts';
+import { locateProject } from '../../../installer/project/location.ts';
+import { Project } from '../../../installer/project/project.ts';
+import { revocationOf } from '../../../installer/registry/revocations.ts';
+import { isAdapter } from '../../../installer/release.ts';
+import type { GlobalOptions, Outcome } from '../../command.ts';
+import { problemOf } from '../../problems.ts';
+import { table } from '../../terminal/table.ts';
+import { indent, lines, oneLine, plural, style, symbol } from '../../terminal/text.ts';
+
+const PAINTS = { changed: style.yellow, missing: style.red, added: style.green };
+
+interface Fault {
+  folder: string;
+  message: string;
+  changes: FileChange[];
+}
+
+export async function verify({ global = false }: GlobalOptions & { global?: boolean }): Promise<Outcome> {
+  const project = await Project.open(locateProject(global));
+  const packages = [];
+  const report: string[] = [];
+  for (const entry of project.entries()) {
+    const found = await Promise.all(entry.folders.map((folder) => faultIn(project, entry, folder)));
+    const faults = found.filter((fault) => fault !== undefined);
+    packages.push({ package: entry.name, version: entry.version, ok: faults.length === 0, faults });
+    report.push(...faults.map((fault) => formatFault(entry, fault)));
+  }
+  const bad = packages.filter(({ ok }) => !ok).length;
+  const summary =
+    bad > 0
+      ? `${bad} of ${plural(packages.length, 'package')} failed. \`skillreg install\` restores them; --force discards edits.`
+      : `${symbol.ok} Every file of ${plural(packages.length, 'package')} matches the lockfile.`;
+  return {
+    data: { ok: bad === 0, packages },
+    text: packages.length > 0 ? lines(...report, summary) : 'Nothing is installed.',
+    failed: bad > 0,
+  };
+}
+
+async function faultIn(project: Project, entry: Entry, folder: string): Promise<Fault | undefined> {
+  try {
+    const path = project.folders.pathOf(entry, folder);
+    const changes = await compareCopy(path, entry);
+    if (revocationOf(entry.registry, entry.artifactDigest)) {
+      return {
+        folder,
+        message: `${labelOf(entry)} was revoked; see \`skillreg audit\`.`,
+        changes: changes ?? [],
+      };
+    }
+    if (!changes) {
+      const files = isAdapter(entry) ? [] : entry.files;
+      return {
+        folder,
+        message: 'is missing',
+        changes: files.map((file) => ({ path: file.path, change: 'missing' })),
+      };
+    }
+    if (changes.length === 0) return undefined;
+    const copy = await inspectCopy(project, entry, path);
+    return {
+      folder,
+      message: copy.state === 'intact' ? `holds version ${copy.entry.version}` : 'differs',
+      changes,
+    };
+  } catch (error) {
+    return { folder, message: problemOf(error).message, changes: [] };
+  }
+}
+
+function formatFault(entry: Entry, { folder, message, changes }: Fault): string {
+  const rows = changes.map(({ path, change }) => [PAINTS[change](change), path]);
+  return lines(
+    oneLine(`${symbol.failed} ${style.bold(keyOf(entry))} ${entry.version}  ${folder}: ${message}`),
+    rows.length > 0 && indent(table(undefined, rows), 4),
+  );
+}

@@ -1,0 +1,69 @@
+// From a request to the release that answers it.
+import { RegistryError } from '../../formats/api/errors.ts';
+import { keyOf, labelOf, LATEST, type Entry, type Wanted } from '../project/entry.ts';
+import type { Catalog } from '../registry/catalog.ts';
+import { isExactVersion, type Release } from '../release.ts';
+import type { Session } from './session.ts';
+
+const LISTED_VERSIONS = 8;
+
+export async function chooseRelease(
+  catalog: Catalog,
+  { name, request, channel }: Pick<Entry, 'name' | 'request' | 'channel'>,
+): Promise<Release> {
+  if (isExactVersion(request)) return catalog.exact(name, request);
+  const missing = (what: string, hint: string): RegistryError =>
+    new RegistryError('VERSION_NOT_FOUND', `${name} has no ${what} in the channel ${channel}.`, { hint });
+  const seeInfo = `\`skillreg info ${name}\` shows its channels; --channel picks one.`;
+  if (request === LATEST) {
+    const latest = await catalog.latest(name, channel);
+    if (!latest) throw missing('live version', seeInfo);
+    return latest;
+  }
+  const [releases, { ascending, highestIn }] = await Promise.all([
+    catalog.versions(name, channel),
+    import('../registry/ranges.ts'),
+  ]);
+  const best = highestIn(releases, request, channel);
+  if (best) return best;
+  const newest = ascending(releases)
+    .slice(-LISTED_VERSIONS)
+    .map(({ version }) => version);
+  throw missing(
+    `version that matches ${request}`,
+    newest.length > 0 ? `Its highest are ${newest.join(', ')}.` : seeInfo,
+  );
+}
+
+/** Holds a release that the registry offers against what the lockfile knows of the package. */
+export async function admit(
+  session: Session,
+  catalog: Catalog,
+  wanted: Wanted,
+  release: Release,
+): Promise<Wanted> {
+  const { lockfile, history } = session.project;
+  const locked = lockfile.packages.get(keyOf(wanted));
+  const previous = locked?.registry === wanted.registry ? locked : undefined;
+  if (previous?.version === release.version && previous.artifactDigest !== release.artifactDigest) {
+    throw new RegistryError(
+      'ARTIFACT_DIGEST_MISMATCH',
+      `The registry gives the artifact digest of ${labelOf(wanted)} as ${release.artifactDigest}, but the lockfile has ${previous.artifactDigest}.`,
+      { hint: "A published version never changes. Tell the registry's operator." },
+    );
+  }
+  if (previous?.signature && !previous.allowUnsigned && !release.signature) {
+    await history.update(keyOf(wanted), { refusedUnsigned: true });
+    throw new RegistryError(
+      'SIGNATURE_REQUIRED',
+      `${labelOf(wanted)} comes without a signature, but the installed ${previous.version} had one.`,
+      { hint: "If the registry's operator confirms that it is unsigned, run `skillreg trust`." },
+    );
+  }
+  await catalog.remember(
+    wanted.name,
+    release,
+    lockfile.keys.get(wanted.registry) ?? (await catalog.keyRing()).keys,
+  );
+  return wanted;
+}

@@ -1,0 +1,56 @@
+import { RegistryError } from '../../formats/api/errors.ts';
+import { keyOf, type Entry, type Wanted } from '../project/entry.ts';
+import type { Session } from './session.ts';
+
+/** Keeps two packages out of one folder, whether one is there already or both are on their way. */
+export class Claims {
+  readonly #session: Session;
+  readonly #owners: Map<string, Entry>;
+  readonly #claimed = new Map<string, string>();
+
+  constructor(session: Session) {
+    this.#session = session;
+    this.#owners = session.project.owners();
+  }
+
+  /** The package's folders by path, if all of them are safe and free. */
+  claim(wanted: Wanted): Map<string, string> {
+    const { project, force } = this.#session;
+    for (const folder of wanted.folders) project.folders.pathOf(wanted, folder);
+    const paths = project.folders.safePaths(wanted);
+    for (const [path, folder] of paths) {
+      const rival = this.#claimed.get(path);
+      if (rival) throw taken(`${folder} is also where ${rival} goes.`, 'Install one of them with --as NAME.');
+      const owner = this.#owners.get(path);
+      if (owner && !force && (keyOf(owner) !== keyOf(wanted) || owner.registry !== wanted.registry)) {
+        const origin = owner.registry === wanted.registry ? '' : ` from ${owner.registry}`;
+        throw taken(
+          `${folder} belongs to ${owner.name}${origin}.`,
+          'Choose another name with --as NAME, or replace it with --force.',
+        );
+      }
+    }
+    for (const path of paths.keys()) this.#claimed.set(path, wanted.name);
+    return paths;
+  }
+
+  /** Once the package is in place, whoever had those folders no longer does. */
+  async settle(wanted: Wanted, paths: Map<string, string>): Promise<void> {
+    const { lockfile, history, folders } = this.#session.project;
+    for (const path of paths.keys()) {
+      const key = keyOf(this.#owners.get(path) ?? wanted);
+      const owner = lockfile.packages.get(key);
+      if (!owner || key === keyOf(wanted)) continue;
+      const isElsewhere = (folder: string): boolean => !folders.safePaths(owner, [folder]).has(path);
+      const remaining = owner.folders.filter(isElsewhere);
+      if (remaining.length > 0) lockfile.packages.set(key, { ...owner, folders: remaining });
+      else lockfile.packages.delete(key);
+      const copies = history.of(key).folders.filter(isElsewhere);
+      await (copies.length > 0 ? history.update(key, { folders: copies }) : history.forget(key));
+    }
+  }
+}
+
+function taken(message: string, hint: string): RegistryError {
+  return new RegistryError('INSTALL_CONFLICT', message, { hint });
+}

@@ -1,0 +1,39 @@
+import { RegistryError } from '../../formats/api/errors.ts';
+import { keyOf, type Entry } from '../project/entry.ts';
+import { apply, type Job, type Report } from './apply.ts';
+import type { Session } from './session.ts';
+
+/** Goes back to the version that this machine had installed before, with the request it was installed by. */
+export async function rollback(session: Session, entries: readonly Entry[]): Promise<Report> {
+  const { history } = session.project;
+  const earlier = new Map(
+    entries.map((entry) => [keyOf(entry), versionsBefore(entry, history.of(keyOf(entry)).entries)]),
+  );
+  const jobs = entries.map((entry): Job => {
+    const target = earlier.get(keyOf(entry))?.at(-1);
+    return {
+      name: keyOf(entry),
+      registry: entry.registry,
+      choose() {
+        if (target) return { ...target, folders: entry.folders, allowUnsigned: undefined };
+        throw new RegistryError(
+          'ROLLBACK_UNAVAILABLE',
+          `No version of ${entry.name} was installed here before ${entry.version}.`,
+          {
+            hint: `Name the one you want: skillreg install ${entry.name}@VERSION`,
+          },
+        );
+      },
+    };
+  });
+  const report = await apply(session, jobs, { record: true });
+  for (const { name, entry } of report.changes)
+    if (entry) await history.update(name, { entries: earlier.get(name) });
+  return report;
+}
+
+function versionsBefore(entry: Entry, past: readonly Entry[]): Entry[] {
+  const own = past.filter(({ registry }) => registry === entry.registry);
+  const position = own.findLastIndex(({ artifactDigest }) => artifactDigest === entry.artifactDigest);
+  return position < 0 ? own : own.slice(0, position);
+}

@@ -1,0 +1,112 @@
+import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
+import { RegistryError } from '../../formats/api/errors.ts';
+import { isGitData } from '../../formats/package/paths.ts';
+import { adapterDirectory } from '../adapter/location.ts';
+import { isAdapter } from '../release.ts';
+import { fileNameFor } from '../user-folders.ts';
+import { installedName, type Wanted } from './entry.ts';
+import type { ProjectLocation } from './location.ts';
+
+/** Stands in a lockfile for wherever the machine at hand keeps its adapters. */
+export const ADAPTER_HOME = '$CRITERIA_ADAPTERS';
+
+const MAX_LINKS = 40;
+
+/**
+ * Turns a lockfile's folders into paths. The lockfile and any link in the project may be a stranger's,
+ * so a path outside the project is good only if this user has named it for this project.
+ */
+export class Folders {
+  readonly #location: ProjectLocation;
+  readonly #consents: string;
+  readonly #resolved = new Map<string, string>();
+
+  constructor(location: ProjectLocation, consentDirectory: string) {
+    this.#location = location;
+    this.#consents = consentDirectory;
+  }
+
+  /** A directory as a lockfile spells it. */
+  spell(path: string): string {
+    return relative(this.#location.root, resolve(path)).split(sep).join('/') || '.';
+  }
+
+  /** Remembers that the user asked for this directory (as `spell` gives it). */
+  async consentTo(directory: string): Promise<void> {
+    const path = this.#realPath(directory);
+    if (this.#isAllowed(path)) return;
+    await mkdir(this.#consents, { recursive: true, mode: 0o700 });
+    await writeFile(join(this.#consents, fileNameFor(path)), `${path}\n`);
+  }
+
+  /** Where a copy goes, with no link left in its parents. */
+  pathOf(entry: Wanted, folder: string): string {
+    const directory = posix.dirname(folder);
+    const parent = this.#realPath(directory);
+    const isAdapterHome = directory === ADAPTER_HOME;
+    const refuse = (fault: string, hint: string): RegistryError =>
+      new RegistryError('UNSAFE_FOLDER', `The folder ${folder} of ${entry.name} ${fault}.`, { hint });
+    if (posix.basename(folder) !== installedName(entry) || (isAdapterHome && !isAdapter(entry))) {
+      throw refuse(
+        'is not a place for that package',
+        'Correct the lockfile, or remove the package with --force.',
+      );
+    }
+    if (!this.#isAllowed(parent) && !(isAdapterHome && process.env.CRITERIA_ADAPTERS)) {
+      const consent = isAdapterHome
+        ? 'set CRITERIA_ADAPTERS to it'
+        : `install ${entry.name} with --dir ${parent}`;
+      throw refuse(
+        `leads outside the project's own files, to ${parent}`,
+        `If you want it there, ${consent}.`,
+      );
+    }
+    return join(parent, installedName(entry));
+  }
+
+  /** The folders that may be touched, by path. Those that are one through a link count once. */
+  safePaths(entry: Wanted, folders: readonly string[] = entry.folders): Map<string, string> {
+    const paths = new Map<string, string>();
+    for (const folder of folders) {
+      try {
+        const path = this.pathOf(entry, folder);
+        if (!paths.has(path)) paths.set(path, folder);
+      } catch {
+        // Whatever goes on to use that folder calls `pathOf`, and reports why not.
+      }
+    }
+    return paths;
+  }
+
+  /** Call after anything that may have put a link in place. */
+  forgetLinks(): void {
+    this.#resolved.clear();
+  }
+
+  #isAllowed(path: string): boolean {
+    const inner = relative(this.#location.root, path).split(sep).join('/');
+    const isInside = !isAbsolute(inner) && inner.split('/')[0] !== '..' && !isGitData(inner);
+    return isInside || this.#location.global || existsSync(join(this.#consents, fileNameFor(path)));
+  }
+
+  #realPath(directory: string): string {
+    const path =
+      directory === ADAPTER_HOME
+        ? resolve(adapterDirectory(process.env))
+        : resolve(this.#location.root, directory);
+    const real = this.#resolved.get(path) ?? followLinks(path, MAX_LINKS);
+    this.#resolved.set(path, real);
+    return real;
+  }
+}
+
+/** Like `realpath`, for a path whose end, or whose link's target, may not exist yet. */
+function followLinks(path: string, linksLeft: number): string {
+  if (existsSync(path) || linksLeft === 0 || path === dirname(path)) return realpathSync.native(path);
+  const joined = join(followLinks(dirname(path), linksLeft), basename(path));
+  return lstatSync(joined, { throwIfNoEntry: false })?.isSymbolicLink()
+    ? followLinks(resolve(dirname(joined), readlinkSync(joined)), linksLeft - 1)
+    : joined;
+}

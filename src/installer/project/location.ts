@@ -1,0 +1,54 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { userPath } from '../user-folders.ts';
+import { LOCKFILE_NAME } from './lockfile.ts';
+
+export interface ProjectLocation {
+  /** What the lockfile's folders are relative to. Holds no link. */
+  root: string;
+  lockfilePath: string;
+  global: boolean;
+}
+
+export const AGENT_FOLDERS = {
+  'claude-code': '.claude/skills',
+  codex: '.agents/skills',
+  cursor: '.agents/skills',
+  'gemini-cli': '.agents/skills',
+  'github-copilot': '.agents/skills',
+  opencode: '.agents/skills',
+};
+
+export type Agent = keyof typeof AGENT_FOLDERS;
+
+/** The home folder; or the nearest folder with a lockfile in this git work tree; or else the current one. */
+export function locateProject(global: boolean): ProjectLocation {
+  if (global) {
+    const root = existsSync(homedir()) ? realpathSync(homedir()) : homedir();
+    return { root, lockfilePath: userPath('CONFIG', LOCKFILE_NAME), global };
+  }
+  const start = realpathSync(process.cwd());
+  const root = foldersUpToGitRoot(start).find((folder) => existsSync(join(folder, LOCKFILE_NAME))) ?? start;
+  return { root, lockfilePath: join(root, LOCKFILE_NAME), global };
+}
+
+function foldersUpToGitRoot(start: string): string[] {
+  const folders = [];
+  for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) {
+    folders.push(folder);
+    if (existsSync(join(folder, '.git'))) return folders;
+  }
+  return [];
+}
+
+/** Where those agents look for skills. For none: the shared folder, and Claude Code's if it is in use. */
+export function agentDirectories({ root, global }: ProjectLocation, agents: readonly Agent[]): string[] {
+  const directoryOf = (agent: Agent): string =>
+    agent === 'claude-code' && global && process.env.CLAUDE_CONFIG_DIR
+      ? join(process.env.CLAUDE_CONFIG_DIR, 'skills')
+      : join(root, AGENT_FOLDERS[agent]);
+  if (agents.length > 0) return [...new Set(agents.map(directoryOf))];
+  const claude = directoryOf('claude-code');
+  return [directoryOf('codex'), ...(existsSync(dirname(claude)) ? [claude] : [])];
+}

@@ -1,0 +1,61 @@
+// Each contender leaves a marker and then looks for others. Markers name their process, so unlike a lock
+// that has to expire, one left by a kill holds nobody up, and clearing it can't remove a live one.
+import { lstat, lutimes, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RegistryError } from '../../formats/api/errors.ts';
+import { unlessMissing } from '../files.ts';
+import { hasDeadOwner, isScratch, scratchPath } from '../scratch.ts';
+
+const MARKER = '.lock';
+const HEARTBEAT_MS = 5_000;
+const SILENT_AFTER_MS = 60_000;
+const ANNOUNCE_AFTER_MS = 1_000;
+const GIVE_UP_AFTER_MS = 10 * 60_000;
+
+/** Runs `work` while no other skillreg changes the project whose lockfile is in `directory`. */
+export async function exclusively<T>(
+  directory: string,
+  onWait: () => void,
+  work: () => Promise<T>,
+): Promise<T> {
+  await mkdir(directory, { recursive: true });
+  const marker = await acquire(directory, onWait);
+  const beat = (): void => void lutimes(marker, new Date(), new Date()).catch(() => undefined);
+  const heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
+  try {
+    return await work();
+  } finally {
+    clearInterval(heartbeat);
+    await rm(marker, { force: true });
+  }
+}
+
+async function acquire(directory: string, onWait: () => void): Promise<string> {
+  const marker = scratchPath(directory, MARKER);
+  const started = Date.now();
+  let announced = false;
+  while (Date.now() - started < GIVE_UP_AFTER_MS) {
+    await writeFile(marker, '', { flag: 'wx' });
+    if (!(await hasRival(directory, marker))) return marker;
+    await rm(marker);
+    if (!announced && Date.now() - started > ANNOUNCE_AFTER_MS) {
+      announced = true;
+      onWait();
+    }
+    await sleep(20 + Math.random() * 100);
+  }
+  throw new RegistryError('INSTALL_BUSY', `Another skillreg is still at work in ${directory}.`, {
+    hint: 'Wait for it to finish, or stop it.',
+  });
+}
+
+async function hasRival(directory: string, own: string): Promise<boolean> {
+  for (const name of await readdir(directory)) {
+    const path = join(directory, name);
+    if (!isScratch(name) || !name.endsWith(MARKER) || path === own || hasDeadOwner(name)) continue;
+    const stats = await unlessMissing(lstat(path));
+    if (stats && Math.abs(Date.now() - stats.mtimeMs) < SILENT_AFTER_MS) return true;
+  }
+  return false;
+}

@@ -1,0 +1,112 @@
+import { readFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { RegistryError } from '../../formats/api/errors.ts';
+import { splitReference } from '../../formats/names.ts';
+import { compareText } from '../../formats/package/paths.ts';
+import { unlessMissing, writeFileAtomically } from '../files.ts';
+import { tidy } from '../swap.ts';
+import { fileNameFor, userPath } from '../user-folders.ts';
+import { installedName, keyOf, type Entry } from './entry.ts';
+import { Folders } from './folders.ts';
+import { History } from './history.ts';
+import type { ProjectLocation } from './location.ts';
+import { emptyLockfile, parseLockfile, stringifyLockfile, type Lockfile } from './lockfile.ts';
+import { exclusively } from './mutex.ts';
+
+/** A lockfile, the folders that it names, and what this machine has put there. */
+export class Project {
+  readonly location: ProjectLocation;
+  readonly hasLockfile: boolean;
+  readonly lockfile: Lockfile;
+  readonly history: History;
+  readonly folders: Folders;
+  readonly #original: Uint8Array | undefined;
+
+  private constructor(location: ProjectLocation, bytes: Uint8Array | undefined) {
+    const state = userPath('STATE', 'projects', fileNameFor(location.lockfilePath));
+    this.location = location;
+    this.hasLockfile = bytes !== undefined;
+    this.lockfile = bytes ? parseLockfile(bytes) : emptyLockfile();
+    this.history = new History(join(state, 'history'));
+    this.folders = new Folders(location, join(state, 'outside'));
+    this.#original = bytes;
+  }
+
+  /** For reading. It also clears up after a command that was killed. */
+  static async open(location: ProjectLocation): Promise<Project> {
+    const project = new Project(location, await unlessMissing(readFile(location.lockfilePath)));
+    await project.#tidy();
+    return project;
+  }
+
+  /** For writing: other commands wait until `work` is done. */
+  static change<T>(
+    location: ProjectLocation,
+    onWait: () => void,
+    work: (project: Project) => Promise<T>,
+  ): Promise<T> {
+    return exclusively(dirname(location.lockfilePath), onWait, async () =>
+      work(await Project.open(location)),
+    );
+  }
+
+  entries(): Entry[] {
+    return [...this.lockfile.packages.values()].sort((a, b) => compareText(keyOf(a), keyOf(b)));
+  }
+
+  /** The lockfile's entries, and the last one of each package that has left it but is still installed. */
+  everything(): Entry[] {
+    const dropped = this.history.keys().filter((key) => !this.lockfile.packages.has(key));
+    return [...this.entries(), ...dropped.flatMap((key) => this.history.of(key).entries.slice(-1))];
+  }
+
+  /** Every entry that one of these names: a package, a folder's name, or `namespace/*`. */
+  select(names: readonly string[]): Entry[] {
+    const entries = this.entries();
+    const selected = names.flatMap((typed) => {
+      const name = splitReference(typed).name.toLowerCase();
+      const matches = entries.filter((entry) =>
+        name.endsWith('/*')
+          ? entry.name.startsWith(name.slice(0, -1))
+          : [entry.name, installedName(entry)].includes(name),
+      );
+      if (matches.length > 0) return matches;
+      throw new RegistryError(
+        'NOT_INSTALLED',
+        `${name} is not installed ${this.location.global ? 'globally' : 'here'}.`,
+        {
+          hint: '`skillreg list` shows what is. Packages under your home folder need --global.',
+        },
+      );
+    });
+    return [...new Set(selected)];
+  }
+
+  /** Wherever a copy of this package may be, by path. */
+  copiesOf(entry: Entry): Map<string, string> {
+    return this.folders.safePaths(entry, [...entry.folders, ...this.history.of(keyOf(entry)).folders]);
+  }
+
+  /** Which entry the lockfile gives each path to. */
+  owners(): Map<string, Entry> {
+    return new Map(
+      this.entries().flatMap((entry) =>
+        [...this.folders.safePaths(entry).keys()].map((path) => [path, entry] as const),
+      ),
+    );
+  }
+
+  /** Leaves the file alone, whatever its line ends, when nothing in it has changed. */
+  async save(): Promise<void> {
+    const text = stringifyLockfile(this.lockfile);
+    if (text === stringifyLockfile(this.#original ? parseLockfile(this.#original) : emptyLockfile())) return;
+    await writeFileAtomically(this.location.lockfilePath, text);
+  }
+
+  async #tidy(): Promise<void> {
+    const paths = this.everything().flatMap((entry) => [...this.copiesOf(entry).keys()]);
+    for (const directory of new Set([this.location.lockfilePath, ...paths].map((path) => dirname(path))))
+      await tidy(directory);
+    this.folders.forgetLinks();
+  }
+}
