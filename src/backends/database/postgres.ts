@@ -29,7 +29,7 @@ const terms: TermIndex = {
     if (words.length === 0) return sql`true`;
     if (!words.every(fits)) return sql`false`;
     const query = words.map((word) => `'${word.replace(/['\\]/g, '\\$&')}'`).join(' & ');
-    return sql`"listingTerms".terms @@ ${query}::tsquery`;
+    return sql`("listingTerms".terms @@ ${query}::tsquery and cost_of_reading("listingTerms".terms))`;
   },
 };
 

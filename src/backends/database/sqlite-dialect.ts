@@ -21,6 +21,11 @@ export function sqliteDialect(file: BetterSqlite.Database): Dialect {
   return dialect;
 }
 
+/** better-sqlite3 binds every number as a float, and FTS5 cannot seek to a `rowid` that is one. */
+function bindable(parameter: unknown): unknown {
+  return Number.isSafeInteger(parameter) ? BigInt(parameter as number) : parameter;
+}
+
 /* eslint-disable @typescript-eslint/require-await -- Kysely expects promises; better-sqlite3 is synchronous. */
 class SingleConnection implements Driver, DatabaseConnection {
   readonly #file: BetterSqlite.Database;
@@ -65,7 +70,7 @@ class SingleConnection implements Driver, DatabaseConnection {
   }
 
   async executeQuery<R>({ sql, parameters }: CompiledQuery): Promise<QueryResult<R>> {
-    return this.#run(sql, parameters);
+    return this.#run(sql, parameters.map(bindable));
   }
 
   streamQuery(): never {

@@ -18,10 +18,10 @@ const oneAtATime = pLimit(1);
 const terms: TermIndex = {
   async put(db, listingId, words) {
     await sql`insert or replace into "listingTerms" (rowid, terms)
-      values (${BigInt(listingId)}, ${words.join(' ')})`.execute(db);
+      values (${listingId}, ${words.join(' ')})`.execute(db);
   },
   async remove(db, listingId) {
-    await sql`delete from "listingTerms" where rowid = ${BigInt(listingId)}`.execute(db);
+    await sql`delete from "listingTerms" where rowid = ${listingId}`.execute(db);
   },
   hasAll(words) {
     if (words.length === 0) return sql`true`;

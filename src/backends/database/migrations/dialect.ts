@@ -28,6 +28,14 @@ export const POSTGRES_SCHEMA: SchemaDialect = {
   id: (column) => column.generatedByDefaultAsIdentity().primaryKey(),
   async createTermIndex(db) {
     await sql`create table "listingTerms" (rowid bigint primary key, terms tsvector not null)`.execute(db);
-    await sql`create index "listingTerms_terms" on "listingTerms" using gin (terms)`.execute(db);
+    // Every search reads the whole list of pending entries, so it is kept short.
+    await sql`
+      create index "listingTerms_terms" on "listingTerms" using gin (terms)
+      with (gin_pending_list_limit = 256)`.execute(db);
+    // Always true. The planner takes reading a row's terms to be nearly free, and so would walk the whole table in
+    // page order for a rare term. Told the real cost, it does that only for common ones.
+    await sql`
+      create function cost_of_reading(tsvector) returns boolean
+      language plpgsql stable cost 400 as 'begin return true; end'`.execute(db);
   },
 };
