@@ -5,7 +5,7 @@ import type { Outcome } from '../../command.ts';
 import { connect } from '../../connection/connect.ts';
 import { fields } from '../../terminal/table.ts';
 import { indent, lines, style } from '../../terminal/text.ts';
-import { readTextFile } from '../publishing/credential.ts';
+import { readTextFile } from '../publishing/local/text-file.ts';
 import { findRecord } from '../publishing/lookup.ts';
 import {
   done,
@@ -79,7 +79,7 @@ export async function show(reference: string, flags: RecordFlags): Promise<Outco
 
 export async function add(name: string, flags: HubFlags): Promise<Outcome> {
   const values = {
-    ...(await valuesOf(flags)),
+    ...valuesOf(flags),
     name,
     namespace: flags.namespace,
     registryExportEnabled: flags.grant,
@@ -92,7 +92,7 @@ export async function add(name: string, flags: HubFlags): Promise<Outcome> {
 }
 
 export async function update(reference: string, flags: HubFlags): Promise<Outcome> {
-  const values = requireChanges(await valuesOf(flags), 'hub');
+  const values = requireChanges(valuesOf(flags), 'hub');
   const client = await connect(flags);
   const { id } = await findRecord(client, 'skillDefinitions', reference, flags.namespace);
   const definition = await client.records('skillDefinitions').update(id, values);
@@ -111,16 +111,15 @@ export function remove(reference: string, flags: RecordFlags): Promise<Outcome> 
   return removeRecord('skillDefinitions', reference, flags, 'Published versions stay.');
 }
 
-async function valuesOf(flags: HubFlags): Promise<Partial<RecordInput<'skillDefinitions'>>> {
+function valuesOf(flags: HubFlags): Partial<RecordInput<'skillDefinitions'>> {
   const { instructionsFile, codeFile, inputSchema } = flags;
   return {
     title: flags.title,
     description: flags.description,
-    instructions: instructionsFile && (await readTextFile(instructionsFile)),
-    codeTemplate: codeFile && (await readTextFile(codeFile)),
+    instructions: instructionsFile && readTextFile(instructionsFile),
+    codeTemplate: codeFile && readTextFile(codeFile),
     language: flags.language ?? LANGUAGES[extname(codeFile ?? '').toLowerCase()],
-    inputSchema:
-      inputSchema === undefined ? undefined : parseSchema(await readTextFile(inputSchema), inputSchema),
+    inputSchema: inputSchema === undefined ? undefined : parseSchema(readTextFile(inputSchema), inputSchema),
     packages: flags.package,
     registryExportPrivate: flags.private,
   };

@@ -58,7 +58,7 @@ export async function add(address: string, flags: RepoFlags): Promise<Outcome> {
     url: urlOf(address),
     name: flags.name,
     namespace: flags.namespace,
-    credential: await readCredential(flags),
+    credential: readCredential(flags),
     registryExportEnabled: flags.grant,
     registryExportPrivate: flags.private,
   };
@@ -73,7 +73,7 @@ export async function update(reference: string, flags: RepoFlags): Promise<Outco
   const values = {
     name: flags.name,
     url: flags.url && urlOf(flags.url),
-    credential: flags.credential === false ? null : await readCredential(flags),
+    credential: flags.credential === false ? null : readCredential(flags),
     registryExportPrivate: flags.private,
   };
   requireChanges(values, 'repo');

@@ -1,24 +1,17 @@
-import { readFile } from 'node:fs/promises';
 import { RegistryError } from '../../../formats/api/errors.ts';
 import type { GitCredential } from '../../../formats/api/record-inputs.ts';
 import { usageError } from '../../command.ts';
+import { readTextFile } from './local/text-file.ts';
 
 export interface CredentialOptions {
   credentialFile?: string;
   knownHosts?: string;
 }
 
-/** A UTF-8 file, without its BOM and with plain line ends. */
-export async function readTextFile(path: string): Promise<string> {
-  const text = new TextDecoder().decode(await readFile(path));
-  if (/[\0\ufffd]/.test(text)) throw invalid(`${path} is not UTF-8 text.`, 'Save it as UTF-8.');
-  return text.replace(/\r\n?/g, '\n');
-}
-
 /** Secrets come from files because arguments show in process lists. No message quotes the content. */
-export async function readCredential(options: CredentialOptions): Promise<GitCredential | undefined> {
+export function readCredential(options: CredentialOptions): GitCredential | undefined {
   const { credentialFile, knownHosts } = options;
-  const secret = credentialFile === undefined ? undefined : (await readTextFile(credentialFile)).trim();
+  const secret = credentialFile === undefined ? undefined : readTextFile(credentialFile).trim();
   if (secret?.includes('PRIVATE KEY-----')) {
     if (knownHosts === undefined) {
       throw usageError(
@@ -27,17 +20,14 @@ export async function readCredential(options: CredentialOptions): Promise<GitCre
       );
     }
     // OpenSSH refuses a key without its last newline.
-    return { sshKey: `${secret}\n`, knownHosts: `${(await readTextFile(knownHosts)).trim()}\n` };
+    return { sshKey: `${secret}\n`, knownHosts: `${readTextFile(knownHosts).trim()}\n` };
   }
   if (knownHosts !== undefined)
     throw usageError('--known-hosts goes with a private SSH key in --credential-file.');
   if (secret === undefined || /^\S+$/.test(secret)) return secret;
-  throw invalid(
+  throw new RegistryError(
+    'INVALID_SETTING',
     `${credentialFile} ${secret ? 'holds neither one token nor a private SSH key' : 'is empty'}.`,
-    'Put in it only the token, `user:token`, or the private key (not the .pub file).',
+    { hint: 'Put in it only the token, `user:token`, or the private key (not the .pub file).' },
   );
-}
-
-function invalid(message: string, hint: string): RegistryError {
-  return new RegistryError('INVALID_SETTING', message, { hint });
 }

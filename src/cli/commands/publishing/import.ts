@@ -17,7 +17,7 @@ interface ImportFlags extends IntakeFlags, CredentialOptions {
 export async function importCommand(address: string, flags: ImportFlags): Promise<Outcome> {
   assertCoherent(flags);
   const { namespace, verbose } = flags;
-  const credential = await readCredential(flags);
+  const credential = readCredential(flags);
   const { url, folder, uncommittedIn } = locateRepository(address);
   const path = folder ? posix.join(folder, flags.path ?? '') : flags.path;
   const client = await connect(flags);

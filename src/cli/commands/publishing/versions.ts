@@ -1,6 +1,6 @@
 // What can happen to a package after it is published.
 import type { RegistryClient } from '../../../client/client.ts';
-import type { Visibility } from '../../../formats/api/shapes.ts';
+import type { VersionStatus, Visibility } from '../../../formats/api/shapes.ts';
 import type { GlobalOptions, Outcome } from '../../command.ts';
 import { connect } from '../../connection/connect.ts';
 import { lines, oneLine, style, symbol } from '../../terminal/text.ts';
@@ -10,42 +10,57 @@ interface ReasonFlags extends GlobalOptions {
   reason?: string;
 }
 
-export function promote(reference: string, channel: string, flags: GlobalOptions): Promise<Outcome> {
-  return change(reference, flags, (client, versionId) => client.admin('promote', { versionId, channel }), {
-    state: `is in ${channel}`,
-  });
+interface Wording {
+  state: string;
+  effect?: string;
 }
 
-export function deprecate(reference: string, flags: ReasonFlags & { undo?: boolean }): Promise<Outcome> {
-  const { reason, undo } = flags;
-  return change(
-    reference,
-    flags,
-    (client, versionId) => client.admin('deprecate', { versionId, reason, undo }),
-    undo
-      ? { state: 'is no longer deprecated' }
-      : { state: 'is deprecated', effect: 'It still installs, with a warning. --undo removes the mark.' },
-  );
-}
-
-export function yank(reference: string, flags: ReasonFlags): Promise<Outcome> {
-  const { reason } = flags;
-  return change(reference, flags, (client, versionId) => client.admin('yank', { versionId, reason }), {
+/** Chosen by the status that the registry answers with: a yank does not soften a revocation. */
+const STATUSES: Record<VersionStatus, Wording> = {
+  published: { state: 'is not deprecated' },
+  deprecated: {
+    state: 'is deprecated',
+    effect: 'It still installs, with a warning. --undo removes the mark.',
+  },
+  yanked: {
     state: 'is yanked',
     effect: 'Nobody can download it. Installed copies keep working, and `skillreg audit` reports them.',
-  });
-}
-
-export function revoke(reference: string, flags: Required<ReasonFlags>): Promise<Outcome> {
-  const { reason } = flags;
-  return change(reference, flags, (client, versionId) => client.admin('revoke', { versionId, reason }), {
+  },
+  revoked: {
     state: 'is revoked',
     effect: 'Nobody can download it. Installed copies are quarantined at the next audit, install or update.',
-  });
+  },
+};
+
+export async function promote(reference: string, channel: string, flags: GlobalOptions): Promise<Outcome> {
+  const { client, versionId, report } = await open(reference, flags);
+  return report(await client.admin('promote', { versionId, channel }), { state: `is in ${channel}` });
 }
 
-export function purge(reference: string, flags: GlobalOptions): Promise<Outcome> {
-  return change(reference, flags, (client, versionId) => client.admin('purge', { versionId }), {
+export async function deprecate(
+  reference: string,
+  flags: ReasonFlags & { undo?: boolean },
+): Promise<Outcome> {
+  const { client, versionId, report } = await open(reference, flags);
+  const result = await client.admin('deprecate', { versionId, reason: flags.reason, undo: flags.undo });
+  return report(result, STATUSES[result.status]);
+}
+
+export async function yank(reference: string, flags: ReasonFlags): Promise<Outcome> {
+  const { client, versionId, report } = await open(reference, flags);
+  const result = await client.admin('yank', { versionId, reason: flags.reason });
+  return report(result, STATUSES[result.status]);
+}
+
+export async function revoke(reference: string, flags: Required<ReasonFlags>): Promise<Outcome> {
+  const { client, versionId, report } = await open(reference, flags);
+  const result = await client.admin('revoke', { versionId, reason: flags.reason });
+  return report(result, STATUSES[result.status]);
+}
+
+export async function purge(reference: string, flags: GlobalOptions): Promise<Outcome> {
+  const { client, versionId, report } = await open(reference, flags);
+  return report(await client.admin('purge', { versionId }), {
     state: 'is purged',
     effect:
       'Its number and advisory stay. A leaked secret is still in its source and in backups: replace it.',
@@ -59,21 +74,22 @@ export async function visibility(name: string, value: Visibility, flags: GlobalO
   return { data, text: `${symbol.ok} ${style.bold(name)} is ${value}.` };
 }
 
-async function change(
-  text: string,
-  flags: GlobalOptions,
-  act: (client: RegistryClient, versionId: string) => Promise<object>,
-  { state, effect }: { state: string; effect?: string },
-): Promise<Outcome> {
+interface Opened {
+  client: RegistryClient;
+  versionId: string;
+  report: (result: object, wording: Wording) => Outcome;
+}
+
+async function open(text: string, flags: GlobalOptions): Promise<Opened> {
   const reference = requireVersionReference(text);
   const client = await connect(flags);
-  const { id, package: name, version } = await findVersion(client, reference);
-  const result = await act(client, id);
-  return {
+  const { id: versionId, package: name, version } = await findVersion(client, reference);
+  const report: Opened['report'] = (result, { state, effect }) => ({
     data: { package: name, version, ...result },
     text: lines(
       `${symbol.ok} ${style.bold(oneLine(`${name}@${version}`))} ${state}.`,
       effect && style.dim(`  ${effect}`),
     ),
-  };
+  });
+  return { client, versionId, report };
 }

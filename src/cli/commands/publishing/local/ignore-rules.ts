@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import { readTextFile } from './text-file.ts';
 
 interface Layer {
   /** The folder that holds this `.gitignore`. */
@@ -61,9 +62,6 @@ export class IgnoreRules {
   #with(folder: string): readonly Layer[] {
     const file = join(folder, '.gitignore');
     if (!existsSync(file)) return this.#layers;
-    return [
-      { base: folder, patterns: compile(new TextDecoder().decode(readFileSync(file))) },
-      ...this.#layers,
-    ];
+    return [{ base: folder, patterns: compile(readTextFile(file)) }, ...this.#layers];
   }
 }
