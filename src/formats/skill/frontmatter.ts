@@ -11,6 +11,8 @@ const PROSE_FIELDS = ['description', 'title'];
 
 /** The fields of a SKILL.md, each read in the shape that its reader wants. Every allowance leaves a warning. */
 export class Frontmatter {
+  private readonly said = new Set<string>();
+
   private constructor(
     private readonly fields: Map<string, Node | undefined>,
     private readonly values: YamlValues,
@@ -54,7 +56,7 @@ export class Frontmatter {
     if (!node) return undefined;
     if (isMap(node)) return this.ignore(key, node, 'a list');
     const items = isSeq(node)
-      ? this.values.items(node.items).map((item) => this.values.text(item))
+      ? this.values.items(node).map((item) => this.textOf(key, item) ?? '')
       : split(this.textOf(key, node) ?? '');
     return [...new Set(items.map((item) => item.trim()))].filter(Boolean);
   }
@@ -81,13 +83,13 @@ export class Frontmatter {
       this.warn(
         'VALUE_TAKEN_AS_TEXT',
         node,
-        `${key} is a list or mapping, and is taken as text. Put it in quotes`,
+        `a list or mapping in ${key} is taken as text. Put it in quotes`,
       );
     } else if (node.type === 'PLAIN' && /^[“‘„].*[”’“]$/s.test(text)) {
       this.warn(
         'VALUE_IN_CURLY_QUOTES',
         node,
-        `the curly quotes around ${key} are kept. YAML knows only " and '`,
+        `the curly quotes in ${key} are kept. YAML knows only " and '`,
       );
     }
     return text || undefined;
@@ -121,6 +123,9 @@ export class Frontmatter {
   }
 
   private warn(code: WarningCode, node: Node, message: string): void {
+    // A list may repeat one fault in thousands of items.
+    if (this.said.has(message)) return;
+    this.said.add(message);
     this.warnings.push(warning(code, `${SKILL_FILE}, line ${this.values.line(node)}: ${message}.`));
   }
 }

@@ -9,6 +9,13 @@ import { lineAt, skillFileError, type YamlBlock } from './skill-file.ts';
 const LEAD = /^( *)(- +)?([\p{L}\p{N}_$][\p{L}\p{N}_.$-]* *:(?:[ \t]+|$))?/u;
 const MAX_REPAIRS = 100;
 
+/** Slips that are hard to see, and that the parser's own message does not name. */
+const LOOK_ALIKES = [
+  { pattern: /^[\w -]*:?\u00a0/, cause: 'a no-break space stands where a plain space belongs' },
+  { pattern: /^[\w -]+：/, cause: 'a full-width colon stands where ": " belongs' },
+  { pattern: /^[\w-]+:\S/, cause: 'the colon needs a space after it' },
+];
+
 export interface ParsedYaml {
   /** The text that `root` was parsed from: after repairs, which move no line. */
   block: YamlBlock;
@@ -30,9 +37,12 @@ export function parseLenientYaml(original: YamlBlock): ParsedYaml {
   const { block, warnings } = quoteRefusedValues(original);
   const { fault, ...parsed } = warnings.length > 0 ? attempt(block.text) : first;
   if (!fault) return { ...parsed, block, warnings };
+  const line = lineAt(block, Math.min(fault.offset, block.text.length - 1));
+  const source = block.text.split('\n')[line - block.firstLine] ?? '';
+  const cause = LOOK_ALIKES.find(({ pattern }) => pattern.test(source))?.cause ?? quote(fault.message);
   throw skillFileError(
-    lineAt(block, Math.min(fault.offset, block.text.length - 1)),
-    `the frontmatter is not valid YAML: ${quote(fault.message)}`,
+    line,
+    `the frontmatter is not valid YAML: ${cause}`,
     'Write each field as "key: value", indent with spaces, and start a value of several lines with >.',
   );
 }
@@ -72,7 +82,7 @@ function quoteRefusedValues({ text, firstLine }: YamlBlock): Pick<ParsedYaml, 'b
     if (warnings.length === MAX_REPAIRS) break;
     if (!attempt(lead.trimStart() + value, anchors).fault) continue;
     lines[index] = lead + JSON.stringify(value);
-    const message = `${SKILL_FILE}, line ${firstLine + index}: ${quote(value)} is not valid YAML and is taken as text. Put it in quotes.`;
+    const message = `${SKILL_FILE}, line ${firstLine + index}: the value is not valid YAML and is taken as text. Put it in quotes.`;
     warnings.push(warning('VALUE_TAKEN_AS_TEXT', message));
   }
   return { block: { text: lines.join('\n'), firstLine }, warnings };

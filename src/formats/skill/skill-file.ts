@@ -3,7 +3,7 @@ import { RegistryError } from '../api/errors.ts';
 import { SKILL_FILE } from '../package/paths.ts';
 
 /** Real frontmatter is a few hundred characters. The bound keeps parsing cheap whatever it holds. */
-const MAX_FRONTMATTER_LENGTH = 65_536;
+const MAX_FRONTMATTER_LENGTH = 32_768;
 
 /** The YAML between the fences, with LF line ends. */
 export interface YamlBlock {
@@ -51,9 +51,10 @@ export function splitSkillFile(content: Uint8Array): { yaml?: YamlBlock; body: s
 }
 
 function decode(content: Uint8Array): string {
-  // UTF-16 without a BOM is valid UTF-8, but full of NULs.
-  if (isUtf8(content) && !content.includes(0)) return new TextDecoder().decode(content);
-  throw new RegistryError('INVALID_MANIFEST', `${SKILL_FILE} is not UTF-8 text. Save it as UTF-8.`);
+  const hasNul = content.includes(0);
+  if (!hasNul && isUtf8(content)) return new TextDecoder().decode(content);
+  const fault = hasNul ? 'holds NUL bytes, as UTF-16 does' : 'is not UTF-8 text';
+  throw new RegistryError('INVALID_MANIFEST', `${SKILL_FILE} ${fault}. Save it as UTF-8.`);
 }
 
 function countLineEnds(text: string): number {

@@ -1,4 +1,14 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, type Node, type Scalar, type YAMLMap } from 'yaml';
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  type Node,
+  type Scalar,
+  type YAMLMap,
+  type YAMLSeq,
+} from 'yaml';
 import type { RegistryError } from '../api/errors.ts';
 import { quote } from '../package/warnings.ts';
 import type { ParsedYaml } from './lenient-yaml.ts';
@@ -29,18 +39,21 @@ export class YamlValues {
     for (const pair of map.items) {
       const keyNode = this.resolve(pair.key) ?? map;
       const key = this.text(keyNode);
+      if (key.startsWith('\u00a0'))
+        throw this.error(keyNode, 'the indentation is a no-break space; use plain spaces');
       if (own.has(key)) throw this.error(keyNode, `the key ${quote(key)} appears twice`);
       own.set(key, this.resolve(pair.value));
     }
     const merge = own.get('<<');
-    const bases = (isSeq(merge) ? this.items(merge.items) : [merge]).filter((node) => isMap(node));
+    const bases = (isSeq(merge) ? this.items(merge) : [merge]).filter((node) => isMap(node));
     if (bases.length === 0) return own;
     own.delete('<<');
     return new Map([...bases.reverse().flatMap((base) => [...this.entries(base, depth + 1)]), ...own]);
   }
 
-  items(nodes: unknown[]): Node[] {
-    return nodes.flatMap((node) => this.resolve(node) ?? []);
+  items(list: YAMLSeq): Node[] {
+    this.spend(list, list.items.length, 0);
+    return list.items.flatMap((node) => this.resolve(node) ?? []);
   }
 
   /** A scalar as typed (`1.10`, `no`), or the source of a list or mapping on one line. */
@@ -57,7 +70,7 @@ export class YamlValues {
     if (!node) return null;
     this.spend(node, 1, depth);
     if (isScalar(node)) return this.scalar(node, numbers);
-    if (isSeq(node)) return this.items(node.items).map((item) => this.json(item, numbers, depth + 1));
+    if (isSeq(node)) return this.items(node).map((item) => this.json(item, numbers, depth + 1));
     if (!isMap(node)) return null;
     const entries = [...this.entries(node, depth)];
     return Object.fromEntries(entries.map(([key, value]) => [key, this.json(value, numbers, depth + 1)]));
@@ -87,7 +100,9 @@ export class YamlValues {
   }
 
   private source(node: Node): string {
-    return this.yaml.block.text.slice(node.range?.[0], node.range?.[1]);
+    const source = this.yaml.block.text.slice(node.range?.[0], node.range?.[1]);
+    this.spend(node, source.length, 0);
+    return source;
   }
 
   private resolve(node: unknown): Node | undefined {
