@@ -1,8 +1,8 @@
 // Throwaway PostgreSQL, Redis and S3 servers on loopback. Each ends with the test file that started it.
 import { execFileSync, spawn } from 'node:child_process';
-import { randomInt, randomUUID } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { chownSync, closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { chownSync, closeSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -163,13 +163,12 @@ export async function startS3() {
     actions: ['Admin', 'Read', 'List', 'Write'],
   };
   writeFileSync(join(folder, 's3.json'), JSON.stringify({ identities: [identity] }));
-  // By default the first writes wait for seven volumes to be made.
-  writeFileSync(join(folder, 'master.toml'), '[master.volume_growth]\ncopy_1 = 1\n');
 
   const ports = {};
   for (const part of ['master', 'volume', 'filer', 's3']) {
     ports[`${part}.port`] = await freePort();
-    ports[`${part}.port.grpc`] = await freePort();
+    const grpcPort = (ports[`${part}.port.grpc`] = await freePort());
+    afterFile(() => rmSync(`/tmp/seaweedfs-${part}-grpc-${grpcPort}.sock`, { force: true }));
   }
   const env = {
     AWS_ENDPOINT_URL: `http://${HOST}:${ports['s3.port']}`,
@@ -204,7 +203,8 @@ export async function startS3() {
     's3.port.iceberg': 0,
     's3.localSocket': join(folder, 's3.sock'),
   };
-  const send = (command) => client.send(command, { abortSignal: AbortSignal.timeout(10_000) });
+  const probeObject = { Bucket: 'registry', Key: 'probe' };
+  const send = (command) => client.send(command, { abortSignal: AbortSignal.timeout(30_000) });
   const service = await startService({
     program: 'weed',
     args: ['server', ...Object.entries(flags).map(([name, value]) => `-${name}=${value}`)],
@@ -214,9 +214,8 @@ export async function startS3() {
       await send(new CreateBucketCommand({ Bucket: 'registry' })).catch((error) => {
         if (!error.name.startsWith('BucketAlready')) throw error;
       });
-      // Conditional writes are the last thing to work.
-      const probeObject = { Bucket: 'registry', Key: `probe-${randomUUID()}` };
-      await send(new PutObjectCommand({ ...probeObject, Body: 'ready', IfNoneMatch: '*' }));
+      // Once the first write has made volumes, SeaweedFS holds further ones back until it is 15 seconds old.
+      for (const Body of ['first', 'second']) await send(new PutObjectCommand({ ...probeObject, Body }));
       await (await send(new GetObjectCommand(probeObject))).Body.transformToString();
     },
   });

@@ -74,10 +74,11 @@ export async function tombstoneUnreferenced(sql: Sql, digests: readonly Digest[]
       .set({ state: 'tombstone' })
       .where('digest', 'in', batch)
       .where('state', '!=', 'deleted')
-      .where(({ not, exists, selectFrom }) =>
-        not(
-          exists(
-            selectFrom('blobReferences')
+      .where((blob) =>
+        blob.not(
+          blob.exists(
+            blob
+              .selectFrom('blobReferences')
               .select('ownerId')
               .whereRef('blobReferences.digest', '=', 'blobs.digest'),
           ),
