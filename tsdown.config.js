@@ -4,17 +4,42 @@ import { defineConfig } from 'tsdown';
 const existing = (entries) =>
   Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file)));
 
-export default defineConfig({
-  entry: existing({
-    index: 'src/index.ts',
-    client: 'src/client/index.ts',
-    adapter: 'src/adapter.ts',
-    skillreg: 'src/cli/main.ts',
-    worker: 'src/registry/jobs/worker.ts',
-  }),
+const shared = {
   outDir: 'dist/node',
   platform: 'node',
   target: 'node20.19',
   fixedExtension: false,
   logLevel: 'warn',
-});
+};
+
+// Finding and loading files is most of the CLI's start-up time. So `--help` gets one file, and `list` and
+// `audit`, which run whenever an agent starts, one more, with the libraries that they need inside.
+const INLINED = ['commander', 'p-limit', 'yocto-queue', 'proxy-from-env'];
+const groups = [
+  // Not main.ts itself: it awaits the command, whose own file imports this one.
+  { name: 'start', tags: ['$initial'], test: (id) => !id.endsWith('main.ts'), priority: 1 },
+  { name: 'quick', test: /installing[\\/](list|audit)\.ts$/ },
+];
+
+export default defineConfig([
+  {
+    ...shared,
+    entry: existing({
+      index: 'src/index.ts',
+      client: 'src/client/index.ts',
+      adapter: 'src/adapter.ts',
+      worker: 'src/registry/jobs/worker.ts',
+    }),
+  },
+  {
+    ...shared,
+    entry: { skillreg: 'src/cli/main.ts' },
+    dts: false,
+    deps: { alwaysBundle: INLINED, onlyBundle: INLINED },
+    copy: INLINED.map((name) => ({
+      from: `node_modules/${name}/{LICENSE,license}`,
+      to: `dist/node/licenses/${name}`,
+    })),
+    outputOptions: { codeSplitting: { groups } },
+  },
+]);

@@ -20,6 +20,7 @@ export async function runProgram(groups: ((program: Command) => void)[]): Promis
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
+    .configureHelp({ subcommandTerm })
     .configureOutput({ outputError: () => undefined })
     .addHelpText(
       'after',
@@ -31,6 +32,7 @@ export async function runProgram(groups: ((program: Command) => void)[]): Promis
       ),
     );
   for (const register of groups) register(program);
+  program.commandsGroup('Help:').helpCommand('help [command]', "Show a command's options and examples");
   let running = program;
   for (const command of withDescendants(program)) {
     addGlobalOptions(command);
@@ -46,6 +48,11 @@ export async function runProgram(groups: ((program: Command) => void)[]): Promis
     note(formatProblem(problem));
     if (asksForJson(process.argv)) printJson({ errors: [problem] });
   }
+}
+
+/** Every command has options, so saying so in the list would only widen it. */
+function subcommandTerm(command: Command): string {
+  return `${command.name()} ${command.usage().replace(/\[(?:options|command)\] ?/g, '')}`.trimEnd();
 }
 
 function withDescendants(command: Command): Command[] {

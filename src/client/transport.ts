@@ -10,6 +10,9 @@ export interface ClientOptions {
 
 export type Query = Record<string, string | number | undefined>;
 
+/** Plain headers: Node loads its whole HTTP client for the `Headers` class, which would slow the CLI's start. */
+type Init = Omit<RequestInit, 'headers'> & { headers?: Record<string, string> };
+
 /** Sends requests to one registry, and turns every failure into a `RegistryError`. */
 export class Transport {
   readonly url: string;
@@ -21,15 +24,14 @@ export class Transport {
   }
 
   /** Any answer, whatever its status. */
-  async send(path: string, query: Query = {}, init: RequestInit = {}): Promise<Response> {
+  async send(path: string, query: Query = {}, init: Init = {}): Promise<Response> {
     const { token, fetch: send = fetch } = this.#options;
     const search = new URLSearchParams();
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) search.set(name, String(value));
-    const headers = new Headers(init.headers);
     // Another site's page can't send this header, which is what makes a cookie safe to act on.
-    headers.set('x-requested-with', 'skillreg');
-    if (token) headers.set('authorization', `Bearer ${token}`);
+    const headers: Record<string, string> = { ...init.headers, 'x-requested-with': 'skillreg' };
+    if (token) headers.authorization = `Bearer ${token}`;
     try {
       return await send(`${this.url}${path}${search.size > 0 ? `?${search}` : ''}`, { ...init, headers });
     } catch (error) {
@@ -38,7 +40,7 @@ export class Transport {
   }
 
   /** A successful answer, its body unread. */
-  async request(path: string, query?: Query, init?: RequestInit): Promise<Response> {
+  async request(path: string, query?: Query, init?: Init): Promise<Response> {
     const response = await this.send(path, query, init);
     if (response.ok) return response;
     const [problem] = (await this.json<{ errors?: Problem[] }>(response)).errors ?? [];

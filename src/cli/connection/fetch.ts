@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RegistryError } from '../../formats/api/errors.ts';
 import { warn } from '../terminal/output.ts';
-import { send, SilenceError, type Answer, type Exchange } from './send.ts';
+import { readWhole, send, SilenceError, type Answer, type Exchange } from './send.ts';
 
 const RETRY_DELAYS_MS = [150, 500, 1_200];
 const PASSING_STATUSES = [408, 500, 502, 503, 504];
@@ -16,7 +16,7 @@ let announcedWaitUntil = 0;
 
 /** A `fetch` that waits out rate limits, retries reads, uses proxies and keeps a token to its origin. */
 export async function patientFetch(url: string, init: RequestInit): Promise<Response> {
-  const headers = { 'user-agent': 'skillreg', ...Object.fromEntries(new Headers(init.headers)) };
+  const headers = { 'user-agent': 'skillreg', ...(init.headers as Record<string, string>) };
   let exchange: Exchange = { url: new URL(url), method: init.method ?? 'GET', headers, body: init.body };
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const answer = await sendWithinLimits(exchange);
@@ -85,9 +85,10 @@ function isPassingFault({ status, body }: Answer): boolean {
   return PASSING_STATUSES.includes(status) && Buffer.isBuffer(body) && !LASTING_FAULTS.test(body.toString());
 }
 
-function toResponse({ status, headers, body }: Answer): Response {
-  return new Response(Buffer.isBuffer(body) && body.length === 0 ? null : body, {
-    status,
-    headers: Object.entries(headers).map(([name, value]) => [name, String(value)]),
-  });
+/** Only what the client and the installer read of a Response. The real class takes 40 ms to load. */
+function toResponse({ status, body }: Answer): Response {
+  const stream = Buffer.isBuffer(body) ? [body] : body;
+  const json = async (): Promise<unknown> =>
+    JSON.parse(new TextDecoder().decode(Buffer.isBuffer(body) ? body : await readWhole(body)));
+  return { ok: status >= 200 && status < 300, status, json, body: stream } as unknown as Response;
 }

@@ -68,7 +68,7 @@ function readTimeout(): number {
   return setting > 0 ? Math.min(setting, WRITE_SILENCE_MS) : READ_SILENCE_MS;
 }
 
-async function readWhole(response: IncomingMessage): Promise<Buffer> {
+export async function readWhole(response: IncomingMessage): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of response as AsyncIterable<Buffer>) {

@@ -1,0 +1,47 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { sha256Hex } from '../../formats/digest.ts';
+import { OfflineCatalog } from '../registry/offline-catalog.ts';
+import { checkSignature } from '../registry/signatures.ts';
+import { parseLockfile, stringifyLockfile } from './lockfile.ts';
+
+const REGISTRY = 'https://skills.example.org';
+const FIXTURE = readFileSync(new URL('../../../test/fixtures/lockfile-v1.json', import.meta.url), 'utf8');
+const parse = (text: string) => parseLockfile(Buffer.from(text));
+
+test('a lockfile of the first format opens, and its signature verifies with its pinned key', async () => {
+  const { packages, keys } = parse(FIXTURE);
+  const pdf = packages.get('acme/pdf');
+  expect(pdf).toMatchObject({
+    version: '1.2.3',
+    request: '^1.2',
+    folders: ['.agents/skills/pdf', '.claude/skills/pdf'],
+  });
+  expect(pdf.files).toContainEqual({ path: 'main.py', sha256: sha256Hex('print(1)\n'), executable: false });
+  expect(packages.get('other/pdf as other-pdf')).toMatchObject({ name: 'other/pdf', as: 'other-pdf' });
+  const check = (entry) => checkSignature(entry, keys.get(REGISTRY), new OfflineCatalog(REGISTRY));
+  await expect(check(pdf)).resolves.toBeUndefined();
+  await expect(check({ ...pdf, version: '1.2.4' })).rejects.toMatchObject({ code: 'SIGNATURE_INVALID' });
+});
+
+test.each([
+  ['as it was written', FIXTURE],
+  ['with a BOM and CRLF', `\uFEFF${FIXTURE.replaceAll('\n', '\r\n')}`],
+  ['on one line', JSON.stringify(JSON.parse(FIXTURE))],
+  ['with the address spelled another way', FIXTURE.replaceAll(REGISTRY, 'HTTPS://Skills.Example.org:443/')],
+])('a lockfile %s is written back in one form', (_, text) => {
+  expect(stringifyLockfile(parse(text))).toBe(FIXTURE);
+});
+
+test.each([
+  [FIXTURE.replace('  "packages"', '<<<<<<< HEAD\r\n  "packages"'), /merge-conflict markers \(line 3\)/],
+  ['{"lockfileVersion": 2}', /newer format/],
+  ['', /not valid JSON/],
+  ['[]', /not a JSON object/],
+  [Buffer.from(FIXTURE, 'utf16le'), /not UTF-8/],
+  [FIXTURE.replace('"acme/pdf"', '"acme/../pdf"'), /not a package's name/],
+  [FIXTURE.replace('"sha256:', '"sha256:../'), /no valid "artifactDigest" for acme\/pdf/],
+  [FIXTURE.replace(REGISTRY, 'file:///etc'), /plain http or https address/],
+])('a lockfile that cannot be used says why (%#)', (text, message) => {
+  expect(() => parse(text)).toThrow(message);
+});
