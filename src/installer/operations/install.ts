@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
 import { hasCode, RegistryError } from '../../formats/api/errors.ts';
 import { DEFAULT_CHANNEL } from '../../formats/names.ts';
+import type { Agent } from '../project/agents.ts';
 import { installedName, keyOf, labelOf, LATEST, type Entry, type Wanted } from '../project/entry.ts';
 import { ADAPTER_HOME } from '../project/folders.ts';
-import { agentDirectories, type Agent } from '../project/location.ts';
+import { agentDirectories } from '../project/location.ts';
 import type { Project } from '../project/project.ts';
-import { isAdapter, isExactVersion } from '../release.ts';
+import { isAdapter, isExactVersion, readRelease } from '../release.ts';
 import { apply, type Job, type Report } from './apply.ts';
 import { admit, chooseRelease } from './choose.ts';
 import { prune } from './remove.ts';
@@ -97,37 +98,48 @@ async function namespaceJobs(
 
 function jobFor(session: Session, asked: InstallRequest, destination: Destination): Job {
   const { project } = session;
-  const { name, request, registry } = asked;
+  const { name, request, registry, channel = DEFAULT_CHANNEL } = asked;
   const as = aliasFor(project, asked);
+  const key = keyOf({ name, as });
   return {
-    name: keyOf({ name, as }),
+    name: key,
     registry,
     async choose(catalog, bulletins) {
-      const channel = asked.channel ?? DEFAULT_CHANNEL;
+      const locked = project.lockfile.packages.get(key);
       const release = await chooseRelease(catalog, { name, request, channel }).catch(
         async (error: unknown) => {
+          // A restore fills the cache too, but then only the lockfile says which version the bytes are.
+          const isLocked =
+            locked?.registry === registry && [locked.request, locked.version].includes(request);
+          if (isLocked && hasCode(error, 'NOT_CACHED')) return readRelease({ ...locked }, Error);
           const version = { registry, name, version: request, channel };
           const advisory = bulletins.get(registry)?.advisories.get(labelOf(version));
-          throw advisory && hasCode(error, 'VERSION_NOT_FOUND', 'PACKAGE_NOT_FOUND')
-            ? await withdrawn(session, version, advisory)
-            : error;
+          const isGone = advisory && hasCode(error, 'VERSION_NOT_FOUND', 'PACKAGE_NOT_FOUND');
+          throw isGone ? await withdrawn(session, version, advisory) : error;
         },
       );
-      if (as && isAdapter(release))
+      if (as && isAdapter(release)) {
         throw new RegistryError('WRONG_PACKAGE_KIND', `${name} is an adapter, and --as renames only skills.`);
-      const wanted: Wanted = { name, as, registry, request, ...release, folders: [] };
+      }
+      const wanted: Wanted = { name, as, registry, request, ...release, folders: locked?.folders ?? [] };
       if (!isExactVersion(request)) wanted.channel = channel;
-      const kept = project.lockfile.packages.get(keyOf(wanted))?.folders ?? [];
-      const added =
-        (await namedFolders(project, wanted, destination)) ??
-        (kept.length > 0 ? [] : await defaultFolders(project, wanted));
-      // A folder that we may not write to gives way to the one that the user now names.
-      const usable = kept.filter(
-        (folder) => added.length === 0 || project.folders.safePaths(wanted, [folder]).size > 0,
+      return admit(
+        session,
+        catalog,
+        { ...wanted, folders: await foldersFor(project, wanted, destination) },
+        release,
       );
-      return admit(session, catalog, { ...wanted, folders: [...new Set([...usable, ...added])] }, release);
     },
   };
+}
+
+/** The folders that it has, and those that the user names; the defaults if that makes none. */
+async function foldersFor(project: Project, wanted: Wanted, destination: Destination): Promise<string[]> {
+  const named = await namedFolders(project, wanted, destination);
+  if (!named) return wanted.folders.length > 0 ? wanted.folders : defaultFolders(project, wanted);
+  // A folder that we may not write to gives way to the named ones.
+  const usable = wanted.folders.filter((folder) => project.folders.safePaths(wanted, [folder]).size > 0);
+  return [...new Set([...usable, ...named])];
 }
 
 /** A package that is installed only under another name keeps it. */

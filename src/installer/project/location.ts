@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { userPath } from '../user-folders.ts';
+import { AGENT_FOLDERS, type Agent } from './agents.ts';
 import { LOCKFILE_NAME } from './lockfile.ts';
 
 export interface ProjectLocation {
@@ -10,17 +11,6 @@ export interface ProjectLocation {
   lockfilePath: string;
   global: boolean;
 }
-
-export const AGENT_FOLDERS = {
-  'claude-code': '.claude/skills',
-  codex: '.agents/skills',
-  cursor: '.agents/skills',
-  'gemini-cli': '.agents/skills',
-  'github-copilot': '.agents/skills',
-  opencode: '.agents/skills',
-};
-
-export type Agent = keyof typeof AGENT_FOLDERS;
 
 /** The home folder; or the nearest folder with a lockfile in this git work tree; or else the current one. */
 export function locateProject(global: boolean): ProjectLocation {

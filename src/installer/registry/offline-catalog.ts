@@ -7,6 +7,7 @@ import type { Advisory } from '../../formats/api/public-actions.ts';
 import { unlessMissing, writeFileAtomically } from '../files.ts';
 import { isAdapter, readRelease, type Release, type SigningKey } from '../release.ts';
 import { fileNameFor, userPath } from '../user-folders.ts';
+import { findCached } from './cache.ts';
 import type { Catalog, KeyRing, Listed } from './catalog.ts';
 import { revocationOf } from './revocations.ts';
 
@@ -100,7 +101,8 @@ export class OfflineCatalog implements Catalog {
     for (const file of (await unlessMissing(readdir(directory))) ?? []) {
       try {
         const stored = JSON.parse(await readFile(join(directory, file), 'utf8')) as { keys: SigningKey[] };
-        releases.push(readRelease(stored, Error));
+        const release = readRelease(stored, Error);
+        if (await findCached(release.artifactDigest)) releases.push(release);
         for (const key of stored.keys) this.#keys.set(key.publicKey, key);
       } catch {
         // A damaged record is one that the cache does not hold.

@@ -1,7 +1,8 @@
 import { Option, type Command } from 'commander';
+import { AGENT_FOLDERS } from '../../../installer/project/agents.ts';
 import { commaList, examples, lazy } from '../../command.ts';
 
-const AGENTS = 'claude-code, codex, cursor, gemini-cli, github-copilot, opencode';
+const AGENTS = Object.keys(AGENT_FOLDERS).join(', ');
 
 export function register(program: Command): void {
   registerFinding(program.commandsGroup('Finding:'));

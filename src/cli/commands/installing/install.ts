@@ -1,14 +1,14 @@
-import { RegistryError } from '../../../formats/api/errors.ts';
+import { hasCode, RegistryError } from '../../../formats/api/errors.ts';
 import { isName, MAX_CHANNEL_LENGTH, MAX_SLUG_LENGTH } from '../../../formats/names.ts';
 import * as installer from '../../../installer/operations/install.ts';
 import type { Session } from '../../../installer/operations/session.ts';
 import { keyOf, LATEST } from '../../../installer/project/entry.ts';
-import { AGENT_FOLDERS, type Agent } from '../../../installer/project/location.ts';
+import { AGENT_FOLDERS, type Agent } from '../../../installer/project/agents.ts';
 import { LOCKFILE_NAME } from '../../../installer/project/lockfile.ts';
 import { normalizeRegistryUrl } from '../../../installer/registry-url.ts';
 import { isExactVersion } from '../../../installer/release.ts';
 import { usageError, type Outcome } from '../../command.ts';
-import { warn } from '../../terminal/output.ts';
+import { note, warn } from '../../terminal/output.ts';
 import { lines, plural, style } from '../../terminal/text.ts';
 import { parseReference } from './references.ts';
 import { outcomeOf } from './report.ts';
@@ -62,6 +62,9 @@ async function restore(
     installer.restore(shown, destination),
   );
   const { data, text, failed } = outcomeOf(report, summary);
+  if (report.changes.some(({ error }) => hasCode(error, 'REGISTRY_UNREACHABLE'))) {
+    note('  `skillreg install --offline` restores from the cache, without asking about revocations.');
+  }
   const removals = pruned.map(
     (entry) => `${style.red('-')} ${keyOf(entry)} ${style.dim('has left the lockfile')}`,
   );
