@@ -1,8 +1,4 @@
-import { existsSync } from 'node:fs';
 import { defineConfig } from 'tsdown';
-
-const existing = (entries) =>
-  Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file)));
 
 const shared = {
   outDir: 'dist/node',
@@ -24,12 +20,12 @@ const groups = [
 export default defineConfig([
   {
     ...shared,
-    entry: existing({
+    entry: {
       index: 'src/index.ts',
       client: 'src/client/index.ts',
       adapter: 'src/adapter.ts',
       worker: 'src/registry/jobs/worker.ts',
-    }),
+    },
   },
   {
     ...shared,

@@ -42,4 +42,6 @@ export interface Registry {
   distributed: boolean;
   /** Undefined for replicas that were given no shared one. */
   projectionPath: string | undefined;
+  /** Where revoked installations go. */
+  quarantinePath: string;
 }

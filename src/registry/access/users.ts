@@ -82,13 +82,13 @@ export function removeUser({ database }: Registry, actor: Actor, id: number): Pr
 
 /**
  * Makes sure that `secret` signs in as `admin`. A token that the operator chose replaces earlier ones; a generated
- * one joins them, since each replica and each restored copy generates its own.
+ * one joins them, since each replica and each restored copy generates its own. Returns whether it was new.
  */
 export function ensureAdmin(
   database: Database,
   secret: string,
   { chosen }: { chosen: boolean },
-): Promise<void> {
+): Promise<boolean> {
   return database.publishChange(async (sql) => {
     const admin =
       (await findUser(sql, ADMIN)) ??
@@ -98,5 +98,6 @@ export function ensureAdmin(
       await sql.deleteFrom('tokens').where('kind', '=', 'configured').where('hash', '!=', hash).execute();
     const known = await sql.selectFrom('tokens').select('id').where('hash', '=', hash).executeTakeFirst();
     if (!known) await issueToken(sql, { userId: admin.id, kind: 'configured' }, secret);
+    return !known;
   });
 }

@@ -29,29 +29,33 @@ export function findListings(
   // Only a short cut past private rows; `visibleTo` decides.
   if (viewer.readable.length === 0) facets.push(facetTerm('visibility', 'public'));
 
-  return database.sql
-    .selectFrom('listingTerms')
-    .innerJoin('listings', 'listings.id', 'listingTerms.rowid')
-    .innerJoin('packages', 'packages.id', 'listings.packageId')
-    .innerJoin('versions', 'versions.id', 'listings.versionId')
-    .select(['namespace', 'slug', 'kind', 'downloadCount', 'publishOrder'])
-    .select([
-      'version',
-      'versions.channel',
-      'artifactDigest',
-      'displayName',
-      'description',
-      'tags',
-      'compatibility',
-    ])
-    .where(database.terms.hasAll([...new Set([...terms, ...facets])]))
-    .where(visibleTo(viewer))
-    .$if(beforeOrder !== undefined, (query) =>
-      query.where('listingTerms.rowid', '<', (beforeOrder ?? 0) * MAX_CHANNELS),
-    )
-    .orderBy('listingTerms.rowid', 'desc')
-    .limit(limit)
-    .execute();
+  const bound = (beforeOrder ?? 0) * MAX_CHANNELS;
+  return (
+    database.sql
+      .selectFrom('listingTerms')
+      .innerJoin('listings', 'listings.id', 'listingTerms.rowid')
+      .innerJoin('packages', 'packages.id', 'listings.packageId')
+      .innerJoin('versions', 'versions.id', 'listings.versionId')
+      .select(['namespace', 'slug', 'kind', 'downloadCount', 'publishOrder'])
+      .select([
+        'version',
+        'versions.channel',
+        'artifactDigest',
+        'displayName',
+        'description',
+        'tags',
+        'compatibility',
+      ])
+      .where(database.terms.hasAll([...new Set([...terms, ...facets])]))
+      .where(visibleTo(viewer))
+      // Both bounds, or PostgreSQL's merge join walks `listings` from the top.
+      .$if(bound > 0, (query) =>
+        query.where('listingTerms.rowid', '<', bound).where('listings.id', '<', bound),
+      )
+      .orderBy('listingTerms.rowid', 'desc')
+      .limit(limit)
+      .execute()
+  );
 }
 
 function present(listing: Listing): PackageSummary {

@@ -1,6 +1,6 @@
 // What is inside a published version.
 import type { Row } from '../../backends/database/tables.ts';
-import { MANIFEST_FILE } from '../../formats/adapter/manifest.ts';
+import { ADAPTER_FILE } from '../../formats/package/paths.ts';
 import { RegistryError } from '../../formats/api/errors.ts';
 import type { PublicInput } from '../../formats/api/public-actions.ts';
 import type { Diff } from '../../formats/api/shapes.ts';
@@ -17,7 +17,9 @@ import type { Reading } from './reading.ts';
 export const ADAPTER_RUNTIME = 'adapter';
 
 /** Our own artifacts were within the limits of their day, and must still open after those are lowered. */
-const NO_LIMITS = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((name) => [name, Infinity])) as Limits;
+export const NO_LIMITS = Object.fromEntries(
+  Object.keys(DEFAULT_LIMITS).map((name) => [name, Infinity]),
+) as Limits;
 
 export async function readBlob({ vault }: Registry, digest: Digest): Promise<Buffer> {
   return vault.read(await vault.find(digest));
@@ -43,7 +45,7 @@ export async function skillFiles(registry: Registry, version: Row<'versions'>): 
 
 /** Of an adapter's files, only its manifest is ever read into memory. */
 export function adapterFiles(files: FileSummary[], manifestBytes: Uint8Array): DiffSide['files'] {
-  return files.map((file) => (file.path === MANIFEST_FILE ? { ...file, content: manifestBytes } : file));
+  return files.map((file) => (file.path === ADAPTER_FILE ? { ...file, content: manifestBytes } : file));
 }
 
 export async function diffSideOf(registry: Registry, version: Row<'versions'>): Promise<DiffSide> {
@@ -85,7 +87,7 @@ export async function readVersionFile(
     if (version.runtime !== ADAPTER_RUNTIME) {
       return readSkillFile(await readBlob(registry, version.artifactDigest), input.path, NO_LIMITS);
     }
-    return input.path === MANIFEST_FILE ? readBlob(registry, version.manifestDigest) : undefined;
+    return input.path === ADAPTER_FILE ? readBlob(registry, version.manifestDigest) : undefined;
   });
   if (content) return content;
   throw new RegistryError('NOT_FOUND', 'The version has no such file.', {

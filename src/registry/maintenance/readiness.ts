@@ -31,7 +31,7 @@ export function assertTopologyReady(registry: Registry): void {
 
 export async function checkReadiness(registry: Registry): Promise<Readiness> {
   const { database, store, counters, locks, distributed } = registry;
-  const backends = [database, store, counters, locks];
+  const backends: Backend[] = [database, store, counters, locks];
   const results = await Promise.allSettled(backends.map((backend) => backend.check()));
   const down = backends.filter((_, index) => results[index]?.status === 'rejected');
   const health = (backend: Backend): 'ready' | 'unavailable' =>

@@ -1,7 +1,7 @@
 // The one place where publishing tells skills from adapters. What follows it sees a list of blobs.
 import type { NewBlob } from '../../backends/blobs/vault-types.ts';
 import type { Row } from '../../backends/database/tables.ts';
-import { MANIFEST_FILE } from '../../formats/adapter/manifest.ts';
+import { ADAPTER_FILE } from '../../formats/package/paths.ts';
 import { buildOciManifest, OCI_CONFIG } from '../../formats/adapter/oci.ts';
 import { readAdapterPackage } from '../../formats/adapter/package.ts';
 import { digestOf } from '../../formats/digest.ts';
@@ -101,7 +101,7 @@ async function buildAdapter({ keys }: Registry, { item, plan, folder, reader }: 
       artifactDigest: digestOf(ociManifest),
       manifestDigest: digestOf(adapter.manifestBytes),
       runtime: ADAPTER_RUNTIME,
-      entrypoint: MANIFEST_FILE,
+      entrypoint: ADAPTER_FILE,
       displayName: adapter.slug,
       description: adapter.description.replaceAll('\0', '').toWellFormed(),
       license: null,

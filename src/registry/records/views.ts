@@ -28,37 +28,34 @@ export interface View<R extends Resource, Row = never> {
 
 /** Only ties the type of `present` to that of `rows`. */
 function view<R extends Resource, Row>(
-  definition: Omit<View<R, NoInfer<Row>>, 'rows'> & { rows: (sql: Sql) => Expression<Row> },
+  rows: (sql: Sql) => { execute(): Promise<Row[]> } & Expression<unknown>,
+  rest: Omit<View<R, NoInfer<Row>>, 'rows'>,
 ): View<R> {
-  return definition;
+  return { rows, ...rest };
 }
 
 const packageName = raw<string>`packages.namespace || '/' || packages.slug`.as('package');
 const GRANT_FILTERS = ['name', 'namespace', 'registryExportEnabled', 'registryExportPrivate'] as const;
 
 export const VIEWS: { [R in Resource]: View<R> } = {
-  gitRepositories: view({
+  gitRepositories: view((sql: Sql) => sql.selectFrom('gitRepositories').selectAll(), {
     visibleWith: ['provide'],
-    rows: (sql) => sql.selectFrom('gitRepositories').selectAll(),
     present: presentRepository,
     filters: ['url', ...GRANT_FILTERS],
   }),
-  skillDefinitions: view({
+  skillDefinitions: view((sql: Sql) => sql.selectFrom('skillDefinitions').selectAll(), {
     visibleWith: ['provide'],
-    rows: (sql) => sql.selectFrom('skillDefinitions').selectAll(),
     present: presentDefinition,
     filters: ['title', 'language', ...GRANT_FILTERS],
   }),
-  skillRegistrySources: view({
+  skillRegistrySources: view((sql: Sql) => sql.selectFrom('sources').selectAll(), {
     visibleWith: ['read'],
-    rows: (sql) => sql.selectFrom('sources').selectAll(),
     present: presentSource,
     filters: ['name', 'namespace', 'providerType', 'enabled', 'syncPolicy', 'status', 'lastErrorCode'],
     absent: 'SOURCE_NOT_FOUND',
   }),
-  skillRegistrySourceItems: view({
+  skillRegistrySourceItems: view((sql: Sql) => selectItems(sql).select(packageName), {
     visibleWith: ['read'],
-    rows: (sql) => selectItems(sql).select(packageName),
     present: presentItem,
     filters: [
       'sourceId',
@@ -75,22 +72,23 @@ export const VIEWS: { [R in Resource]: View<R> } = {
     ],
     absent: 'SOURCE_ITEM_NOT_FOUND',
   }),
-  skillRegistrySyncRuns: view({
-    visibleWith: ['read', 'sync'],
-    rows: (sql) =>
+  skillRegistrySyncRuns: view(
+    (sql: Sql) =>
       sql
         .selectFrom('syncRuns')
         .innerJoin('sources', 'sources.id', 'sourceId')
         .selectAll('syncRuns')
         .select('namespace'),
-    present: presentRun,
-    filters: ['sourceId', 'triggerType', 'status', 'errorCode'],
-    absent: 'SYNC_RUN_NOT_FOUND',
-    newestFirst: true,
-  }),
-  skillRegistryPackages: view({
+    {
+      visibleWith: ['read', 'sync'],
+      present: presentRun,
+      filters: ['sourceId', 'triggerType', 'status', 'errorCode'],
+      absent: 'SYNC_RUN_NOT_FOUND',
+      newestFirst: true,
+    },
+  ),
+  skillRegistryPackages: view((sql: Sql) => sql.selectFrom('packages').selectAll(), {
     visibleWith: ['read'],
-    rows: (sql) => sql.selectFrom('packages').selectAll(),
     present: ({ id, namespace, slug, kind, visibility, downloadCount, publishedAt }) => ({
       id: String(id),
       namespace,
@@ -103,68 +101,73 @@ export const VIEWS: { [R in Resource]: View<R> } = {
     filters: ['namespace', 'slug', 'kind', 'visibility', 'downloadCount'],
     absent: 'PACKAGE_NOT_FOUND',
   }),
-  skillRegistryVersions: view({
-    visibleWith: ['read'],
-    rows: (sql) =>
+  skillRegistryVersions: view(
+    (sql: Sql) =>
       sql
         .selectFrom('versions')
         .innerJoin('packages', 'packages.id', 'packageId')
         .selectAll('versions')
         .select(['namespace', packageName]),
-    present: (row) => ({
-      id: String(row.id),
-      packageId: String(row.packageId),
-      package: row.package,
-      ...presentVersion(row),
-      status: row.status,
-      statusReason: row.statusReason,
-      candidateDigest: row.candidateDigest,
-      purged: row.purged === 1,
-    }),
-    filters: [
-      'packageId',
-      'package',
-      'version',
-      'channel',
-      'status',
-      'runtime',
-      'artifactDigest',
-      'candidateDigest',
-    ],
-    absent: 'VERSION_NOT_FOUND',
-  }),
-  skillRegistryNamespaces: view({
-    visibleWith: ['read', 'policy'],
-    rows: (sql) => sql.selectFrom('namespaces').selectAll().select('name as namespace'),
-    present: (row) => ({ id: String(row.id), name: row.name, ...presentPolicy(row) }),
-    filters: ['name', 'review', 'autoPublish', 'defaultVisibility'],
-  }),
-  skillRegistryInstallations: view({
-    visibleWith: ['read', 'install'],
-    rows: (sql) =>
+    {
+      visibleWith: ['read'],
+      present: (row) => ({
+        id: String(row.id),
+        packageId: String(row.packageId),
+        package: row.package,
+        ...presentVersion(row),
+        status: row.status,
+        statusReason: row.statusReason,
+        candidateDigest: row.candidateDigest,
+        purged: row.purged === 1,
+      }),
+      filters: [
+        'packageId',
+        'package',
+        'version',
+        'channel',
+        'status',
+        'runtime',
+        'artifactDigest',
+        'candidateDigest',
+      ],
+      absent: 'VERSION_NOT_FOUND',
+    },
+  ),
+  skillRegistryNamespaces: view(
+    (sql: Sql) => sql.selectFrom('namespaces').selectAll().select('name as namespace'),
+    {
+      visibleWith: ['read', 'policy'],
+      present: (row) => ({ id: String(row.id), name: row.name, ...presentPolicy(row) }),
+      filters: ['name', 'review', 'autoPublish', 'defaultVisibility'],
+    },
+  ),
+  skillRegistryInstallations: view(
+    (sql: Sql) =>
       sql
         .selectFrom('installations')
         .innerJoin('packages', 'packages.id', 'installations.packageId')
         .innerJoin('versions', 'versions.id', 'versionId')
         .selectAll('installations')
         .select(['namespace', 'version', packageName]),
-    present: (row) => ({
-      id: String(row.id),
-      packageId: String(row.packageId),
-      package: row.package,
-      versionId: String(row.versionId),
-      version: row.version,
-      channel: row.channel,
-      updatePolicy: row.updatePolicy,
-      status: row.status,
-      path: row.path,
-      updatedAt: isoTime(row.updatedAt),
-    }),
-    filters: ['packageId', 'package', 'versionId', 'version', 'channel', 'updatePolicy', 'status', 'path'],
-  }),
-  skillRegistryAudit: view({
+    {
+      visibleWith: ['read', 'install'],
+      present: (row) => ({
+        id: String(row.id),
+        packageId: String(row.packageId),
+        package: row.package,
+        versionId: String(row.versionId),
+        version: row.version,
+        channel: row.channel,
+        updatePolicy: row.updatePolicy,
+        status: row.status,
+        path: row.path,
+        updatedAt: isoTime(row.updatedAt),
+      }),
+      filters: ['packageId', 'package', 'versionId', 'version', 'channel', 'updatePolicy', 'status', 'path'],
+    },
+  ),
+  skillRegistryAudit: view((sql: Sql) => sql.selectFrom('auditLog').selectAll(), {
     visibleWith: 'admin',
-    rows: (sql) => sql.selectFrom('auditLog').selectAll(),
     present: (row) => ({
       ...row,
       id: String(row.id),
@@ -174,9 +177,8 @@ export const VIEWS: { [R in Resource]: View<R> } = {
     filters: ['actor', 'action', 'namespace', 'subject'],
     newestFirst: true,
   }),
-  users: view({
+  users: view((sql: Sql) => sql.selectFrom('users').selectAll(), {
     visibleWith: 'admin',
-    rows: (sql) => sql.selectFrom('users').selectAll(),
     present: (row) => ({
       id: String(row.id),
       name: row.name,
@@ -186,24 +188,26 @@ export const VIEWS: { [R in Resource]: View<R> } = {
     }),
     filters: ['name'],
   }),
-  tokens: view({
-    visibleWith: 'own',
-    rows: (sql) =>
+  tokens: view(
+    (sql: Sql) =>
       sql
         .selectFrom('tokens')
         .innerJoin('users', 'users.id', 'userId')
         .selectAll('tokens')
         .select('users.name as user')
         .where('kind', '=', 'api'),
-    present: (row) => ({
-      id: String(row.id),
-      userId: String(row.userId),
-      user: row.user,
-      name: row.name,
-      grants: row.grants === null ? null : (JSON.parse(row.grants) as Grant[]),
-      expiresAt: isoTime(row.expiresAt),
-      createdAt: isoTime(row.createdAt),
-    }),
-    filters: ['userId', 'user', 'name'],
-  }),
+    {
+      visibleWith: 'own',
+      present: (row) => ({
+        id: String(row.id),
+        userId: String(row.userId),
+        user: row.user,
+        name: row.name,
+        grants: row.grants === null ? null : (JSON.parse(row.grants) as Grant[]),
+        expiresAt: isoTime(row.expiresAt),
+        createdAt: isoTime(row.createdAt),
+      }),
+      filters: ['userId', 'user', 'name'],
+    },
+  ),
 };

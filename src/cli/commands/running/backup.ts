@@ -1,0 +1,36 @@
+import { restoreBackup, writeBackup } from '../../../registry/backup/index.ts';
+import { rebuildListings } from '../../../registry/catalog/listings.ts';
+import { recoverRuns } from '../../../registry/sync/run.ts';
+import type { Outcome } from '../../command.ts';
+import { withProgress } from '../../terminal/progress.ts';
+import { lines, plural, symbol } from '../../terminal/text.ts';
+import { withRegistry } from './with-registry.ts';
+
+const contentsOf = ({ rows, blobs }: { rows: number; blobs: number }): string =>
+  `${plural(rows, 'row')} and ${plural(blobs, 'blob')}`;
+
+export async function backup(file: string): Promise<Outcome> {
+  const summary = await withRegistry((registry) =>
+    withProgress('Backing up', undefined, () => writeBackup(registry, file)),
+  );
+  const text = lines(
+    `${symbol.ok} Wrote ${contentsOf(summary)} to ${file}.`,
+    '  It lacks the secret key and the signing key: keep those apart.',
+  );
+  return { data: { file, ...summary }, text };
+}
+
+export async function restore(file: string): Promise<Outcome> {
+  const summary = await withRegistry(
+    async (registry) => {
+      const restored = await withProgress('Restoring', undefined, () =>
+        restoreBackup(registry, file, (sql) => rebuildListings(registry.database, sql)),
+      );
+      await recoverRuns(registry, Number.MAX_SAFE_INTEGER);
+      return restored;
+    },
+    { mayCreate: true },
+  );
+  const text = `${symbol.ok} Restored ${contentsOf(summary)}, each verified. Start or restart the server now.`;
+  return { data: { file, ...summary }, text };
+}

@@ -1,0 +1,125 @@
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { RegistryClient } from '../../../client/client.ts';
+import { pushPackages } from '../../../client/workflows/index.ts';
+import { PACKAGE_ROOT } from '../../../server/package-info.ts';
+import { isLoopback } from '../../../server/settings/read.ts';
+import { start, type RunningServer, type StartReport } from '../../../server/start.ts';
+import type { GlobalOptions } from '../../command.ts';
+import { readLogins, saveFirstLogin } from '../../connection/logins.ts';
+import { problemOf } from '../../problems.ts';
+import { print, printJson, warn } from '../../terminal/output.ts';
+import { lines, style, symbol } from '../../terminal/text.ts';
+import { readPackages } from '../publishing/local/read-packages.ts';
+import { invocation, shellWord } from './invocation.ts';
+
+const EXAMPLES = 'examples';
+
+interface ServeOptions extends GlobalOptions {
+  host: string;
+  port: number;
+  examples?: boolean;
+}
+
+interface Greeting extends StartReport {
+  url: string;
+  signInLink: string | undefined;
+  isSignedIn: boolean;
+  hasExamples: boolean;
+}
+
+export async function serve({ host, port, examples, json }: ServeOptions): Promise<void> {
+  const stopped = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+  const [server, report] = await start({ host, port });
+  const greeting = await report.quietly(() => welcome(server, report, { host, examples }));
+  const { url } = server;
+  if (json)
+    printJson({
+      url,
+      publicEnabled: report.isPublic,
+      adminTokenFile: report.adminTokenFile,
+      signInLink: greeting.signInLink,
+    });
+  else print(banner(greeting));
+
+  await stopped;
+  await server.close();
+  // A sync that outlasted the drain may still hold a git process; the next start recovers its run.
+  process.exit(0);
+}
+
+async function welcome(
+  server: RunningServer,
+  report: StartReport,
+  { host, examples }: Pick<ServeOptions, 'host' | 'examples'>,
+): Promise<Greeting> {
+  const { url } = server;
+  const admin = new RegistryClient({ url, token: server.adminToken });
+  const signInLink = report.isFirstStart
+    ? await orWarn('No sign-in link was made', () => admin.session('createLink'))
+    : undefined;
+  return {
+    ...report,
+    url,
+    signInLink: signInLink && (report.baseUrl ?? url) + signInLink.path,
+    isSignedIn: (await orWarn('The login was not saved', () => signInLocally(server, report, host))) ?? false,
+    hasExamples:
+      (examples && (await orWarn('The examples were not published', () => publishExamples(admin)))) ?? false,
+  };
+}
+
+/** The registry is up, and stays up whatever becomes of these conveniences. */
+function orWarn<T>(failure: string, work: () => Promise<T>): Promise<T | undefined> {
+  return work().catch((error: unknown) => void warn(`${failure}: ${problemOf(error).message}`));
+}
+
+/** Returns whether this user's commands now reach this registry. */
+async function signInLocally(
+  { url, adminToken }: RunningServer,
+  report: StartReport,
+  host: string,
+): Promise<boolean> {
+  if (report.isFirstStart && report.adminTokenFile && isLoopback(host)) await saveFirstLogin(url, adminToken);
+  const { registry, tokens } = await readLogins();
+  return registry === url && tokens[url] === adminToken;
+}
+
+/** Once: an example that was changed or yanked since stays as it is. */
+async function publishExamples(admin: RegistryClient): Promise<true> {
+  const existing = await admin.records('skillRegistryPackages').all({ namespace: EXAMPLES });
+  if (existing.some(({ publishedAt }) => publishedAt !== null)) return true;
+  const { packages } = await readPackages(
+    join(PACKAGE_ROOT, 'examples/skills'),
+    (await admin.session('get')).limits,
+  );
+  const { report } = await pushPackages(admin, packages, { namespace: EXAMPLES, publish: true });
+  for (const { path, error } of report.items)
+    if (error) warn(`The example ${path} was not published: ${error.message}`);
+  return true;
+}
+
+function banner({ url, signInLink, isSignedIn, hasExamples, isPublic, adminTokenFile }: Greeting): string {
+  const skillreg = invocation();
+  const command = (words: string): string => `  ${style.cyan(`${skillreg} ${words}`)}`;
+  const login = adminTokenFile
+    ? `login ${url} < ${shellWord(adminTokenFile)}`
+    : `login ${url} --token "$SKILL_REGISTRY_ADMIN_TOKEN"`;
+  return lines(
+    `${symbol.ok} skill-registry is listening on ${style.bold(url)}`,
+    '',
+    signInLink ? 'Open the web UI (the link works once, for 15 minutes):' : undefined,
+    signInLink && `  ${style.cyan(signInLink)}\n`,
+    isSignedIn
+      ? 'You are signed in as admin. In another terminal, try:'
+      : 'In another terminal, sign in as admin and try:',
+    !isSignedIn && command(login),
+    !signInLink && command('login --web'),
+    hasExamples && command('search commit'),
+    hasExamples ? command(`install ${EXAMPLES}/commit-message`) : command('import --help'),
+    '',
+    adminTokenFile && `The admin token is in ${adminTokenFile}`,
+    isPublic
+      ? 'Anonymous reads are on.'
+      : 'Anonymous reads are off. To open them, start with SKILL_REGISTRY_PUBLIC_ENABLED=true',
+  );
+}

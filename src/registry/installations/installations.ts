@@ -1,0 +1,226 @@
+// Skills as plain folders on the server's side, for agents that never call the registry.
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Sql } from '../../backends/database/database.ts';
+import type { Row } from '../../backends/database/tables.ts';
+import type { AdminOutput, AdminValues } from '../../formats/api/admin-actions.ts';
+import { RegistryError } from '../../formats/api/errors.ts';
+import { verifySkill } from '../../formats/artifact/verify.ts';
+import { formatPackageName } from '../../formats/names.ts';
+import { summarize } from '../../formats/package/files.ts';
+import { isLive } from '../../formats/versions.ts';
+import { compareFolder } from '../../installer/compare.ts';
+import { removeFolder, replaceFolder, tidy } from '../../installer/swap.ts';
+import { authorizeRecord, type Actor } from '../access/actor.ts';
+import { audit } from '../access/audit.ts';
+import { NO_LIMITS, readBlob } from '../catalog/contents.ts';
+import { versionNotFound, type Release } from '../catalog/gate.ts';
+import { findVersionById, referenceOf } from '../publish/find-version.ts';
+import { verifySignature } from '../publish/stored-bytes.ts';
+import type { Registry } from '../registry.ts';
+
+const LOCK_ATTEMPTS = 100;
+const LOCK_RETRY_MS = 50;
+
+export type Installation = Row<'installations'>;
+type Result = AdminOutput<'install'>;
+
+/** Runs `work` with the installation at `path` as it is under that folder's lock. */
+export async function withFolder<T>(
+  registry: Registry,
+  path: string,
+  work: (folder: string, current: Installation | undefined) => Promise<T>,
+): Promise<T> {
+  const { projectionPath, locks, config, database } = registry;
+  if (projectionPath === undefined) {
+    throw new RegistryError('REGISTRY_TOPOLOGY_UNREADY', 'Replicas need a shared folder to install into.', {
+      hint: 'Set SKILL_REGISTRY_PROJECTION_PATH to one that all of them mount.',
+    });
+  }
+  for (let attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+    const lock = await locks.tryAcquire(`installation:${path}`, config.PUBLISH_LOCK_TTL_MS);
+    if (!lock) {
+      await sleep(LOCK_RETRY_MS);
+      continue;
+    }
+    try {
+      await mkdir(projectionPath, { recursive: true });
+      await tidy(projectionPath);
+      const current = await database.sql
+        .selectFrom('installations')
+        .selectAll()
+        .where('path', '=', path)
+        .executeTakeFirst();
+      return await work(join(projectionPath, path), current);
+    } finally {
+      await lock.release();
+    }
+  }
+  throw new RegistryError('REGISTRY_OPERATION_BUSY', `Something else is being installed as ${path}.`);
+}
+
+export async function saveInstallation(
+  { database }: Registry,
+  actor: Actor,
+  { action, release }: { action: string; release: Release },
+  values: Omit<Installation, 'id' | 'packageId' | 'versionId' | 'updatedAt'>,
+): Promise<Result> {
+  const { path, status, history, channel, updatePolicy } = values;
+  const columns = {
+    path,
+    status,
+    history,
+    channel,
+    updatePolicy,
+    packageId: release.package.id,
+    versionId: release.version.id,
+    updatedAt: Date.now(),
+  };
+  return database.write(async (sql) => {
+    const { id } = await sql
+      .insertInto('installations')
+      .values(columns)
+      .onConflict((conflict) => conflict.column('path').doUpdateSet(columns))
+      .returning('id')
+      .executeTakeFirstOrThrow();
+    await audit(sql, actor, {
+      action: `installation.${action}`,
+      namespace: release.package.namespace,
+      subject: referenceOf(release),
+      detail: { path },
+    });
+    return { installationId: String(id), status, path };
+  });
+}
+
+/** Verifies as the CLI's installer does, and swaps the folder in. */
+export async function placeRelease(
+  registry: Registry,
+  release: Release,
+  folder: string,
+  { isOurs }: { isOurs: boolean },
+): Promise<void> {
+  const { version } = release;
+  verifySignature(registry, release);
+  const zip = await readBlob(registry, version.artifactDigest);
+  const { files } = await verifySkill(
+    zip,
+    { ...version, name: formatPackageName(release.package) },
+    NO_LIMITS,
+  );
+  // A crash between the swap and the row leaves a folder with no owner, but with exactly these files.
+  if (!isOurs && (await compareFolder(folder, files.map(summarize)))?.length) {
+    throw conflict('a folder that the registry did not install');
+  }
+  await replaceFolder(folder, files);
+}
+
+function conflict(occupant: string): RegistryError {
+  return new RegistryError('INSTALL_CONFLICT', `That name is taken by ${occupant}.`, {
+    hint: 'Choose another with `as`.',
+  });
+}
+
+export function historyAfter(current: Installation | undefined, next: Release): string {
+  if (!current || current.status === 'uninstalled') return '[]';
+  if (current.versionId === next.version.id) return current.history;
+  return JSON.stringify([...(JSON.parse(current.history) as number[]), current.versionId]);
+}
+
+export async function install(
+  registry: Registry,
+  actor: Actor,
+  { versionId, updatePolicy, as }: AdminValues<'install'>,
+): Promise<Result> {
+  const release = await findVersionById(registry.database.sql, actor, 'install', versionId);
+  if (!isLive(release.version)) throw versionNotFound();
+  if (release.package.kind !== 'skill') {
+    throw new RegistryError('WRONG_PACKAGE_KIND', 'Only skills are installed on the server.', {
+      hint: 'Run `skillreg install` on the host that needs the adapter.',
+    });
+  }
+  const path = as ?? release.package.slug;
+  return withFolder(registry, path, async (folder, current) => {
+    const isOurs = current !== undefined && current.status !== 'uninstalled';
+    if (isOurs && current.packageId !== release.package.id) throw conflict('another package');
+    await placeRelease(registry, release, folder, { isOurs });
+    const values = {
+      path,
+      updatePolicy,
+      channel: release.version.channel,
+      history: historyAfter(current, release),
+    };
+    return saveInstallation(
+      registry,
+      actor,
+      { action: 'install', release },
+      { ...values, status: 'installed' },
+    );
+  });
+}
+
+async function findInstallation(sql: Sql, actor: Actor, id: number): Promise<Installation> {
+  const found = await sql
+    .selectFrom('installations')
+    .innerJoin('packages', 'packages.id', 'packageId')
+    .selectAll('installations')
+    .select('namespace')
+    .where('installations.id', '=', id)
+    .executeTakeFirst();
+  return authorizeRecord(actor, 'install', found, ['NOT_FOUND', 'There is no such installation.']);
+}
+
+async function withInstallation(
+  registry: Registry,
+  actor: Actor,
+  id: number,
+  work: (folder: string, current: Installation) => Promise<Result>,
+): Promise<Result> {
+  const { sql } = registry.database;
+  const { path } = await findInstallation(sql, actor, id);
+  return withFolder(registry, path, async (folder) => work(folder, await findInstallation(sql, actor, id)));
+}
+
+/** Goes back to the last earlier version that is still live, and pins it, or the tick would undo that. */
+export function rollback(
+  registry: Registry,
+  actor: Actor,
+  { installationId }: AdminValues<'rollback'>,
+): Promise<Result> {
+  return withInstallation(registry, actor, installationId, async (folder, current) => {
+    const history = JSON.parse(current.history) as number[];
+    for (let id = history.pop(); id !== undefined; id = history.pop()) {
+      const release = await findVersionById(registry.database.sql, actor, 'install', id);
+      if (!isLive(release.version)) continue;
+      await placeRelease(registry, release, folder, { isOurs: true });
+      const changes = {
+        status: 'installed',
+        updatePolicy: 'pinned',
+        history: JSON.stringify(history),
+      } as const;
+      return saveInstallation(registry, actor, { action: 'rollback', release }, { ...current, ...changes });
+    }
+    throw new RegistryError(
+      'ROLLBACK_UNAVAILABLE',
+      'No version that was installed there before is still live.',
+    );
+  });
+}
+
+export function uninstall(
+  registry: Registry,
+  actor: Actor,
+  { installationId }: AdminValues<'uninstall'>,
+): Promise<Result> {
+  return withInstallation(registry, actor, installationId, async (folder, current) => {
+    const release = await findVersionById(registry.database.sql, actor, 'install', current.versionId);
+    if (current.status === 'installed') await removeFolder(folder);
+    return saveInstallation(
+      registry,
+      actor,
+      { action: 'uninstall', release },
+      { ...current, status: 'uninstalled', history: '[]' },
+    );
+  });
+}

@@ -1,0 +1,86 @@
+import { randomBytes } from 'node:crypto';
+import { fastify, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
+import { MINUTE } from '../registry/time.ts';
+import { discoveryRoutes } from './discovery/routes.ts';
+import { healthRoutes } from './health/routes.ts';
+import { MAX_BODY_BYTES, noSuchRoute, sendFailure } from './http/failures.ts';
+import { Router } from './http/route.ts';
+import type { Services } from './http/services.ts';
+import { actionRoutes } from './management/actions.ts';
+import { recordRoutes } from './management/records.ts';
+import { uploadRoute } from './management/upload.ts';
+import { ociRoutes } from './oci/routes.ts';
+import { openApiRoute } from './openapi.ts';
+import { publicRoutes } from './public/routes.ts';
+import { sessionRoutes } from './session/routes.ts';
+import { singleSignOnRoutes } from './session/single-sign-on.ts';
+import { webRoutes } from './web/routes.ts';
+
+const FACES = [
+  publicRoutes,
+  actionRoutes,
+  recordRoutes,
+  uploadRoute,
+  sessionRoutes,
+  singleSignOnRoutes,
+  healthRoutes,
+  openApiRoute,
+  discoveryRoutes,
+  ociRoutes,
+  webRoutes,
+];
+
+export async function buildApp(services: Services): Promise<FastifyInstance> {
+  const processId = randomBytes(4).toString('hex');
+  let requests = 0;
+  const fail = (error: unknown, request: FastifyRequest, reply: FastifyReply): void =>
+    sendFailure({ services, request, reply }, error);
+  const app = fastify({
+    genReqId: () => `${processId}-${(++requests).toString(36)}`,
+    bodyLimit: MAX_BODY_BYTES,
+    // Time for the request itself to arrive, which may be a large upload.
+    requestTimeout: 30 * MINUTE,
+    exposeHeadRoutes: false,
+    return503OnClosing: false,
+    routerOptions: { maxParamLength: 300, ignoreTrailingSlash: true },
+    frameworkErrors: fail,
+  });
+  app.decorateRequest('caller', null);
+  app.setErrorHandler(fail);
+  app.setNotFoundHandler((request, reply) => fail(noSuchRoute(), request, reply));
+  acceptOnlyJson(app);
+  app.addHook('onResponse', (request, reply, done) => {
+    observe(services, request, reply);
+    done();
+  });
+  for (const face of FACES)
+    await app.register(async (scope) => void (await face(new Router(scope, services))));
+  await app.ready();
+  return app;
+}
+
+/** Whatever type a body claims, since `curl -d` claims a form. An empty one is `{}`. */
+function acceptOnlyJson(app: FastifyInstance): void {
+  const parseJson = app.getDefaultJsonParser('error', 'ignore');
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser(
+    '*',
+    { parseAs: 'string' },
+    (request, body: string, done) => void parseJson(request, body || '{}', done),
+  );
+}
+
+/** Logs the route, never the URL or a header: those may hold a secret, or a private package's name. */
+function observe({ metrics, registry }: Services, request: FastifyRequest, reply: FastifyReply): void {
+  const route = request.routeOptions.url?.replace('::', ':') ?? 'unknown';
+  const { statusCode: status, elapsedTime } = reply;
+  metrics.requests.observe({ route, status }, elapsedTime / 1_000);
+  const isRoutine = request.method !== 'POST' && status < 400;
+  const level = isRoutine ? 'debug' : 'info';
+  if (!registry.log.isLevelEnabled(level)) return;
+  const user = request.getDecorator<{ name: string } | null>('caller')?.name;
+  registry.log[level](
+    { requestId: request.id, method: request.method, route, status, ms: Math.round(elapsedTime), user },
+    'request',
+  );
+}

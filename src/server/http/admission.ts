@@ -1,0 +1,141 @@
+// Who is calling, and whether they may come in: the same steps, in the same order, for every face.
+import { parseCookie } from 'cookie';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { RegistryError } from '../../formats/api/errors.ts';
+import type { Caller } from '../../registry/access/authenticator.ts';
+import { ANONYMOUS } from '../../registry/catalog/gate.ts';
+import type { Reading } from '../../registry/catalog/reading.ts';
+import { countRequest, type RateClass } from '../../registry/downloads/rate-limiter.ts';
+import { assertTopologyReady } from '../../registry/maintenance/readiness.ts';
+import { isPublic } from '../settings/read.ts';
+import { clientAddress } from './client-address.ts';
+import type { Services } from './services.ts';
+
+export const SESSION_COOKIE = 'skillreg_session';
+
+/** One request, its answer, and what they need. */
+export interface Exchange {
+  services: Services;
+  request: FastifyRequest;
+  reply: FastifyReply;
+}
+
+/** A read that has been let in. */
+export interface Visit extends Exchange, Reading {
+  generation: number;
+  /** Names the token, or else the address. */
+  client: string;
+}
+
+export function addressOf({ services, request }: Exchange): string {
+  return clientAddress(request.raw, services.settings.TRUST_PROXY_CIDRS);
+}
+
+/** Undefined without the header. OCI clients send the token as a Basic password. */
+export function tokenOf({ headers: { authorization }, url }: FastifyRequest): string | undefined {
+  if (authorization === undefined) return undefined;
+  const [scheme = '', value = ''] = authorization.split(/ +/);
+  if (scheme.toLowerCase() === 'bearer') return value;
+  // Only there: a browser repeats Basic credentials by itself, also on another site's behalf.
+  if (scheme.toLowerCase() !== 'basic' || !url.startsWith('/v2')) return '';
+  const pair = Buffer.from(value, 'base64').toString();
+  return pair.slice(pair.indexOf(':') + 1);
+}
+
+export async function limitRate(
+  { services, reply }: Exchange,
+  rateClass: RateClass,
+  client: string,
+): Promise<void> {
+  const windows = services.settings[`RATE_LIMIT_${rateClass}`];
+  const verdict = await countRequest(services.registry.counters, `${rateClass}:${client}`, windows);
+  reply.header('ratelimit-limit', verdict.limit);
+  reply.header('ratelimit-remaining', verdict.remaining);
+  reply.header('ratelimit-reset', verdict.resetSeconds);
+  if (verdict.retryAfterSeconds !== undefined)
+    throw rateLimited(reply, verdict.retryAfterSeconds, 'requests', rateClass === 'TOKEN');
+}
+
+export function rateLimited(
+  reply: FastifyReply,
+  seconds: number,
+  what: string,
+  signedIn: boolean,
+): RegistryError {
+  reply.header('retry-after', seconds);
+  return new RegistryError('RATE_LIMITED', `Too many ${what}. Try again in ${seconds} s.`, {
+    hint: signedIn ? undefined : 'A token lifts this limit.',
+  });
+}
+
+/** Guessing is slowed by the same limit as anonymous reads. */
+export async function refuseCredential(exchange: Exchange, message: string): Promise<never> {
+  await limitRate(exchange, 'DETAIL', `ip:${addressOf(exchange)}`);
+  throw new RegistryError('AUTHENTICATION_REQUIRED', message, {
+    hint: 'Sign in again with `skillreg login`.',
+  });
+}
+
+/** A cookie acts only on requests that another site's page can't make. */
+export function assertSameOrigin({ method, headers }: FastifyRequest): void {
+  if (method === 'GET' || method === 'HEAD') return;
+  if (
+    headers['x-requested-with'] === undefined ||
+    (headers['sec-fetch-site'] ?? 'same-origin') !== 'same-origin'
+  ) {
+    throw new RegistryError('FORBIDDEN', "A signed-in browser may act only from the registry's own pages.");
+  }
+}
+
+/** A bad token is refused. A cookie whose session has ended just counts as none. */
+export async function identify(exchange: Exchange, generation: number): Promise<Caller | undefined> {
+  const { services, request } = exchange;
+  const token = tokenOf(request);
+  if (token !== undefined) {
+    const caller = await services.authenticator.identify(token, generation);
+    const isToken = caller?.token.kind === 'api' || caller?.token.kind === 'configured';
+    return isToken ? caller : refuseCredential(exchange, 'The token is unknown, expired or removed.');
+  }
+  const cookie = request.headers.cookie && parseCookie(request.headers.cookie)[SESSION_COOKIE];
+  const caller = cookie ? await services.authenticator.identify(cookie, generation) : undefined;
+  if (caller?.token.kind !== 'session') return undefined;
+  assertSameOrigin(request);
+  return caller;
+}
+
+export async function requireCaller(exchange: Exchange): Promise<Caller> {
+  const caller = await identify(exchange, await exchange.services.registry.database.generation());
+  if (caller) return caller;
+  throw new RegistryError('AUTHENTICATION_REQUIRED', 'This needs a token.', {
+    hint: 'Run `skillreg login`, or send `Authorization: Bearer <token>`.',
+  });
+}
+
+export function clientOf(caller: Caller): string {
+  return `token:${caller.token.parentId ?? caller.token.id}`;
+}
+
+export async function admit(exchange: Exchange, rateClass: RateClass): Promise<Visit> {
+  const { services, request, reply } = exchange;
+  const { registry, settings, cursors } = services;
+  const generation = await registry.database.generation();
+  const caller = await identify(exchange, generation);
+  if (!caller && !isPublic(settings)) {
+    throw new RegistryError('PUBLIC_REGISTRY_DISABLED', 'This registry is closed to anonymous callers.', {
+      hint: 'Sign in with `skillreg login`, or have its operator set SKILL_REGISTRY_PUBLIC_ENABLED=true.',
+    });
+  }
+  assertTopologyReady(registry);
+  const client = caller ? clientOf(caller) : `ip:${addressOf(exchange)}`;
+  await limitRate(exchange, caller ? 'TOKEN' : rateClass, client);
+  return {
+    services,
+    request,
+    reply,
+    registry,
+    cursors,
+    viewer: caller?.viewer ?? ANONYMOUS,
+    generation,
+    client,
+  };
+}

@@ -1,0 +1,53 @@
+import type { FastifyError } from 'fastify';
+import { RegistryError } from '../../formats/api/errors.ts';
+import type { Exchange } from './admission.ts';
+
+export const MAX_BODY_BYTES = 4 * 1024 * 1024;
+
+function asRegistryError(fault: unknown, requestId: string): RegistryError {
+  if (fault instanceof RegistryError && fault.status !== 500) return fault;
+  const { statusCode = 500, code } = fault as Partial<FastifyError>;
+  if (statusCode === 413) {
+    return new RegistryError(
+      'REQUEST_TOO_LARGE',
+      `The request's body is past the limit of ${MAX_BODY_BYTES} bytes.`,
+      {
+        hint: 'Send files with skillDefinitions:upload, or `skillreg push`.',
+      },
+    );
+  }
+  if (statusCode < 500) {
+    const isBody = code?.startsWith('FST_ERR_CTP_');
+    return new RegistryError(
+      'INVALID_REQUEST',
+      isBody ? 'The body is not valid JSON.' : 'The request is malformed.',
+    );
+  }
+  // Any other error's text may hold SQL or a path of the server.
+  return new RegistryError('INTERNAL_ERROR', 'The registry failed unexpectedly.', {
+    hint: `Its log has the cause under the request id ${requestId}.`,
+    cause: fault,
+  });
+}
+
+/** Logs and counts a failure, sets its status and headers, and returns what the caller may be told. */
+export function noteFailure({ services, request, reply }: Exchange, fault: unknown): RegistryError {
+  const error = asRegistryError(fault, request.id);
+  services.metrics.errors.inc({ code: error.code });
+  if (error.status >= 500 && error.cause !== undefined) {
+    services.registry.log.error({ requestId: request.id, code: error.code, err: error.cause }, error.message);
+    reply.header('x-request-id', request.id);
+  }
+  if (error.status === 401) reply.header('www-authenticate', 'Bearer');
+  reply.code(error.status).headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
+  return error;
+}
+
+export function sendFailure(exchange: Exchange, fault: unknown): void {
+  const error = noteFailure(exchange, fault);
+  exchange.reply.type('application/json; charset=utf-8').send(JSON.stringify({ errors: [error] }));
+}
+
+export function noSuchRoute(): RegistryError {
+  return new RegistryError('NOT_FOUND', 'There is no such route.', { hint: '/api/openapi.json lists them.' });
+}

@@ -1,0 +1,59 @@
+import type { FastifyInstance, HTTPMethods } from 'fastify';
+import { RegistryError } from '../../formats/api/errors.ts';
+import type { Caller } from '../../registry/access/authenticator.ts';
+import { requireCaller, type Exchange } from './admission.ts';
+import type { Services } from './services.ts';
+
+export const READ: HTTPMethods[] = ['GET', 'HEAD'];
+
+/** Adds routes for the faces. A handler returns its JSON, or nothing if it has answered by itself. */
+export class Router {
+  readonly app: FastifyInstance;
+  readonly services: Services;
+
+  constructor(app: FastifyInstance, services: Services) {
+    this.app = app;
+    this.services = services;
+  }
+
+  open(methods: HTTPMethods[], url: string, handle: (exchange: Exchange) => unknown): void {
+    const { app, services } = this;
+    app.route({ method: methods, url, handler: (request, reply) => handle({ services, request, reply }) });
+    this.#refuseOthers(methods, url);
+  }
+
+  /** The caller is known before the body is read. */
+  signedIn(
+    methods: HTTPMethods[],
+    url: string,
+    handle: (exchange: Exchange, caller: Caller) => unknown,
+  ): void {
+    const { app, services } = this;
+    app.route({
+      method: methods,
+      url,
+      onRequest: async (request, reply) => {
+        reply.headers({ 'cache-control': 'no-store', 'x-request-id': request.id });
+        request.setDecorator('caller', await requireCaller({ services, request, reply }));
+      },
+      handler: (request, reply) =>
+        handle({ services, request, reply }, request.getDecorator<Caller>('caller')),
+    });
+    this.#refuseOthers(methods, url);
+  }
+
+  #refuseOthers(methods: HTTPMethods[], url: string): void {
+    const allowed = methods.join(', ');
+    const refuse = (_: unknown, reply: Exchange['reply']): never => {
+      reply.header('allow', allowed);
+      throw new RegistryError('METHOD_NOT_ALLOWED', `This route takes ${allowed}.`);
+    };
+    const others = this.app.supportedMethods.filter((method) => !methods.includes(method));
+    this.app.route({ method: others, url, onRequest: refuse, handler: refuse });
+  }
+}
+
+/** The router reads a single colon as the start of a parameter. */
+export function actionUrl(resource: string, action: string): string {
+  return `/api/${resource}::${action}`;
+}

@@ -1,0 +1,92 @@
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Lease } from '../../backends/counters/counters.ts';
+import type { RateClass } from '../../registry/downloads/rate-limiter.ts';
+import { SMALL_BLOB_BYTES } from '../../registry/downloads/small-blobs.ts';
+import { addressOf, admit, rateLimited, type Exchange, type Visit } from './admission.ts';
+import type { Prepared, PreparedBlob } from './prepared.ts';
+import { Transfer } from './transfer.ts';
+
+/** The path of every read on every face: admission, the cache, the condition, and for a blob its lease. */
+export async function serveRead(
+  exchange: Exchange,
+  rateClass: RateClass,
+  prepare: (visit: Visit) => Promise<Prepared>,
+  cacheKey = exchange.request.url,
+): Promise<void> {
+  const { services, request } = exchange;
+  const visit = await admit(exchange, rateClass);
+  const prepared = await services.responses.find(visit.viewer, visit.generation, cacheKey, () =>
+    prepare(visit),
+  );
+  if (matches(request.headers['if-none-match'], prepared.headers.etag)) begin(visit, 304, prepared).end();
+  else if (request.method === 'HEAD') begin(visit, 200, prepared).end();
+  else if ('body' in prepared) begin(visit, 200, prepared).end(prepared.body);
+  else await sendBlob(visit, prepared);
+}
+
+function matches(condition: string | undefined, etag: string): boolean {
+  return (
+    condition !== undefined &&
+    condition.split(',').some((tag) => ['*', etag, `W/${etag}`].includes(tag.trim()))
+  );
+}
+
+function begin({ reply }: Visit, status: number, { headers }: Prepared): ServerResponse {
+  return reply
+    .hijack()
+    .raw.writeHead(status, Object.assign(reply.getHeaders(), headers) as OutgoingHttpHeaders);
+}
+
+async function sendBlob(visit: Visit, prepared: PreparedBlob): Promise<void> {
+  const { services, request, reply, client } = visit;
+  const { signedIn } = visit.viewer;
+  // Read now: a closed socket no longer tells its address.
+  const address = addressOf(visit);
+  const wanted = {
+    client,
+    signedIn,
+    patient: signedIn || prepared.patient,
+    hasLeft: () => request.raw.socket.destroyed,
+  };
+  const wasLeased = await services.leases.hold(wanted, async (lease) => {
+    if (!(await transmit(visit, prepared, lease)) || !prepared.counts) return;
+    services.downloads.record(prepared.counts, address, request.headers['user-agent'] ?? '');
+    services.metrics.downloads.inc();
+  });
+  if (!wasLeased) throw rateLimited(reply, 1, 'downloads at once', signedIn);
+}
+
+/** True once the last byte has been flushed. A fault before the first byte is thrown, to be answered as an error. */
+async function transmit(visit: Visit, prepared: PreparedBlob, lease: Lease): Promise<boolean> {
+  const { registry, services, request } = visit;
+  const { blob } = prepared;
+  const start = (): Transfer =>
+    new Transfer(
+      request.raw.socket,
+      begin(visit, 200, prepared),
+      services.settings.DOWNLOAD_RESPONSE_TIMEOUT_MS,
+    );
+  if (blob.size <= SMALL_BLOB_BYTES) {
+    const bytes = await services.smallBlobs.read(blob);
+    return start().end(bytes);
+  }
+
+  let transfer: Transfer | undefined;
+  let extendedAt = Date.now();
+  // Looked up anew, so that a blob found corrupt is refused outright from then on.
+  const chunks = registry.vault.stream(await registry.vault.find(blob.digest));
+  try {
+    for await (const chunk of chunks) {
+      if (!(await (transfer ??= start()).write(chunk))) return false;
+      if (Date.now() - extendedAt < services.settings.DOWNLOAD_LEASE_TTL_MS / 4) continue;
+      extendedAt = Date.now();
+      await lease.extend();
+    }
+  } catch (error) {
+    if (!transfer) throw error;
+    registry.log.error({ requestId: request.id, err: error }, 'A download broke off');
+    transfer.abort();
+    return false;
+  }
+  return transfer?.end() ?? false;
+}

@@ -1,0 +1,62 @@
+import {
+  ADMIN_ACTIONS,
+  type AdminAction,
+  type AdminOutput,
+  type AdminValues,
+} from '../../formats/api/admin-actions.ts';
+import { parseOrRefuse } from '../../formats/api/parse.ts';
+import type { Caller } from '../../registry/access/authenticator.ts';
+import { install, rollback, uninstall } from '../../registry/installations/installations.ts';
+import { deprecate, promote, revoke, setVisibility, yank } from '../../registry/publish/lifecycle.ts';
+import { publishBatch, publishItem } from '../../registry/publish/publish.ts';
+import { purgeVersion, verifyVersion } from '../../registry/publish/stored-bytes.ts';
+import type { Registry } from '../../registry/registry.ts';
+import { reviewQueue, showCandidate } from '../../registry/review/candidates.ts';
+import { decide } from '../../registry/review/decide.ts';
+import { connectDefinitions, connectRepository } from '../../registry/sources/connect.ts';
+import { resolveItem } from '../../registry/sources/resolve.ts';
+import { discover } from '../../registry/sync/discover.ts';
+import { retryRun, syncSource } from '../../registry/sync/sync.ts';
+import { actionUrl, type Router } from '../http/route.ts';
+
+/** Each use case checks the caller's permission itself, since only it learns the namespace. */
+const USE_CASES: {
+  [A in AdminAction]: (registry: Registry, caller: Caller, input: AdminValues<A>) => Promise<AdminOutput<A>>;
+} = {
+  connectRepository,
+  connectDefinitions,
+  discover,
+  sync: syncSource,
+  retry: retryRun,
+  resolve: resolveItem,
+  publish: publishItem,
+  publishBatch,
+  yank,
+  revoke,
+  deprecate,
+  promote,
+  setVisibility,
+  purge: purgeVersion,
+  verify: verifyVersion,
+  reviewQueue,
+  candidate: showCandidate,
+  approve: (registry, caller, input) => decide(registry, caller, 'approved', input),
+  reject: (registry, caller, input) => decide(registry, caller, 'rejected', { ...input, waive: [] }),
+  install,
+  rollback,
+  uninstall,
+};
+
+export function actionRoutes(router: Router): void {
+  function add<A extends AdminAction>(action: A): void {
+    router.signedIn(
+      ['POST'],
+      actionUrl('skillRegistryAdmin', action),
+      async ({ services, request }, caller) => {
+        const input = parseOrRefuse(ADMIN_ACTIONS[action].input, request.body ?? {}, 'INVALID_REQUEST');
+        return { data: await USE_CASES[action](services.registry, caller, input as AdminValues<A>) };
+      },
+    );
+  }
+  for (const action of Object.keys(ADMIN_ACTIONS) as AdminAction[]) add(action);
+}

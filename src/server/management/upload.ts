@@ -1,0 +1,64 @@
+import multipart, { type Multipart } from '@fastify/multipart';
+import { RegistryError } from '../../formats/api/errors.ts';
+import { authorizeSomewhere } from '../../registry/access/actor.ts';
+import { uploadDefinition } from '../../registry/sources/definitions.ts';
+import { MAX_BODY_BYTES } from '../http/failures.ts';
+import { actionUrl, type Router } from '../http/route.ts';
+
+function malformed(fault: string): RegistryError {
+  return new RegistryError('INVALID_REQUEST', fault, {
+    hint: 'Send multipart/form-data: a JSON field `definition`, then one `file` part for each of its `files`.',
+  });
+}
+
+function describedBy(part: Multipart | undefined): unknown {
+  if (part?.type !== 'field' || part.fieldname !== 'definition')
+    throw malformed('The first part is not `definition`.');
+  if (part.valueTruncated)
+    throw new RegistryError('REQUEST_TOO_LARGE', `\`definition\` is past ${MAX_BODY_BYTES} bytes.`);
+  try {
+    return typeof part.value === 'string' ? JSON.parse(part.value) : part.value;
+  } catch {
+    throw malformed('`definition` is not valid JSON.');
+  }
+}
+
+/** The parser's own errors all mean that the client's body broke off or is no multipart. */
+async function* fromClient<T>(source: AsyncIterable<T>): AsyncGenerator<T, undefined> {
+  try {
+    yield* source;
+  } catch {
+    throw malformed('The upload is incomplete or malformed.');
+  }
+}
+
+async function* filesOf(parts: AsyncIterable<Multipart>): AsyncGenerator<AsyncIterable<Uint8Array>> {
+  for await (const part of parts) {
+    if (part.type !== 'file') throw malformed('A part after `definition` is not a file.');
+    yield fromClient<Uint8Array>(part.file);
+  }
+}
+
+export async function uploadRoute(router: Router): Promise<void> {
+  const { registry } = router.services;
+  // Skill Hub enforces the limits on files while they stream, and names them.
+  await router.app.register(multipart, {
+    limits: {
+      fieldSize: MAX_BODY_BYTES,
+      fields: 1,
+      fileSize: Infinity,
+      parts: registry.limits.MAX_FILES + 2,
+    },
+  });
+  router.signedIn(['POST'], actionUrl('skillDefinitions', 'upload'), async ({ request }, caller) => {
+    try {
+      authorizeSomewhere(caller, 'provide');
+      const parts = fromClient(request.parts());
+      const description = describedBy((await parts.next()).value);
+      return { data: await uploadDefinition(registry, caller, description, filesOf(parts)) };
+    } finally {
+      // A client that is still sending would never get to read a refusal.
+      request.raw.unpipe().resume();
+    }
+  });
+}

@@ -1,0 +1,112 @@
+// The only place that names a driver. Each is loaded only where it is used.
+import { mkdir } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { destination, pino, stdTimeFunctions } from 'pino';
+import type { Backend } from '../backends/backend.ts';
+import type { BlobStore } from '../backends/blobs/blob-store.ts';
+import { openFilesystemStore } from '../backends/blobs/filesystem.ts';
+import { createVault } from '../backends/blobs/vault.ts';
+import type { Counters } from '../backends/counters/counters.ts';
+import { localCounters } from '../backends/counters/local.ts';
+import type { Database } from '../backends/database/database.ts';
+import { localLocks } from '../backends/locks/local.ts';
+import type { Locks } from '../backends/locks/locks.ts';
+import { DEFAULT_LIMITS, type Limits } from '../formats/limits.ts';
+import { GitManager } from '../providers/git/git-manager.ts';
+import { SkillHub } from '../providers/hub/skill-hub.ts';
+import { Background } from '../registry/background.ts';
+import { JobPool } from '../registry/jobs/pool.ts';
+import { KeyRing } from '../registry/publish/key-ring.ts';
+import type { Registry } from '../registry/registry.ts';
+import { MINUTE } from '../registry/time.ts';
+import { secretFile } from './secret-file.ts';
+import { isDistributed, type Environment, type Settings } from './settings/read.ts';
+
+export type OpenRegistry = Registry & { close(): Promise<void> };
+
+export function sqlitePath(settings: Settings): string {
+  return resolve(settings.DATA_DIR, 'registry.sqlite');
+}
+
+async function openDatabase(settings: Settings): Promise<Database> {
+  return settings.DATABASE_URL
+    ? (await import('../backends/database/postgres.ts')).openPostgres(settings.DATABASE_URL)
+    : (await import('../backends/database/sqlite.ts')).openSqlite(sqlitePath(settings));
+}
+
+async function openStore(settings: Settings, env: Environment): Promise<BlobStore> {
+  if (settings.STORAGE_URL)
+    return (await import('../backends/blobs/s3.ts')).openS3Store(settings.STORAGE_URL, env);
+  const path = resolve(settings.STORAGE_PATH ?? join(settings.DATA_DIR, 'blobs'));
+  return openFilesystemStore(path, { shared: settings.STORAGE_SHARED });
+}
+
+async function openLocks({ LOCK_ADAPTER_DEFAULT, REDIS_URL = '' }: Settings): Promise<Locks> {
+  return LOCK_ADAPTER_DEFAULT === 'redis'
+    ? (await import('../backends/locks/redis.ts')).redisLocks(REDIS_URL)
+    : localLocks();
+}
+
+async function openCounters({ RATE_LIMIT_STORE, REDIS_URL = '' }: Settings): Promise<Counters> {
+  return RATE_LIMIT_STORE === 'redis'
+    ? (await import('../backends/counters/redis.ts')).redisCounters(REDIS_URL)
+    : localCounters();
+}
+
+export async function openRegistry(settings: Settings, env: Environment): Promise<OpenRegistry> {
+  const keys = new KeyRing(settings);
+  const distributed = isDistributed(settings);
+  const inData = (name: string): string => resolve(settings.DATA_DIR, name);
+  const limits = Object.fromEntries(
+    Object.keys(DEFAULT_LIMITS).map((name) => [name, settings[name as keyof Limits]]),
+  ) as Limits;
+  const log = pino(
+    {
+      level: settings.LOG_LEVEL,
+      base: null,
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+    },
+    destination(process.stderr.fd),
+  );
+  await mkdir(settings.DATA_DIR, { recursive: true, mode: 0o700 });
+
+  const opened: Pick<Backend, 'close'>[] = [];
+  const keep = <T extends Pick<Backend, 'close'>>(part: T): T => (opened.push(part), part);
+  const close = async (): Promise<void> =>
+    void (await Promise.allSettled(opened.map((part) => part.close())));
+  try {
+    const database = keep(await openDatabase(settings));
+    const store = keep(await openStore(settings, env));
+    const locks = keep(await openLocks(settings));
+    const counters = keep(await openCounters(settings));
+    const graceMs = settings.ORPHAN_ARTIFACT_GRACE_MINUTES * MINUTE;
+    const vault = createVault({ database, store, locks, lockTtlMs: settings.PUBLISH_LOCK_TTL_MS, graceMs });
+    // A replica's own key or folder would be of no use to the others.
+    const secretKey =
+      settings.SECRET_KEY ?? (distributed ? undefined : await secretFile(inData('secret-key')));
+    const projectionPath = settings.PROJECTION_PATH ?? (distributed ? undefined : inData('projection'));
+    return {
+      database,
+      store,
+      locks,
+      counters,
+      vault,
+      keys,
+      log,
+      limits,
+      distributed,
+      close,
+      git: new GitManager({ database, mirrorsPath: inData('mirrors'), secretKey, limits }),
+      hub: new SkillHub({ database, vault, spoolPath: inData('uploads'), limits }),
+      jobs: keep(new JobPool()),
+      background: new Background(log),
+      config: settings,
+      projectionPath: projectionPath && resolve(projectionPath),
+      quarantinePath: inData('quarantine'),
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

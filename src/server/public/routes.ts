@@ -1,0 +1,77 @@
+import {
+  PUBLIC_ACTIONS,
+  type PublicAction,
+  type PublicInput,
+  type RegistryMetadata,
+} from '../../formats/api/public-actions.ts';
+import { listPackages, searchPackages } from '../../registry/catalog/browse.ts';
+import { diffVersions } from '../../registry/catalog/contents.ts';
+import { getPackage, getVersion, listAdvisories, listVersions } from '../../registry/catalog/details.ts';
+import { downloadsPerDay } from '../../registry/downloads/download-log.ts';
+import type { RateClass } from '../../registry/downloads/rate-limiter.ts';
+import type { KeyRing } from '../../registry/publish/key-ring.ts';
+import type { Visit } from '../http/admission.ts';
+import { prepareJson, type Prepared, type PreparedBytes } from '../http/prepared.ts';
+import { actionUrl, READ, type Router } from '../http/route.ts';
+import { serveRead } from '../http/serve-read.ts';
+import { prepareFile, prepareZip } from './content.ts';
+import { parseParameters } from './parameters.ts';
+
+type Handler<A extends PublicAction> = (visit: Visit, input: PublicInput<A>) => Promise<Prepared>;
+
+function catalog({ viewer }: Visit, body: object): PreparedBytes {
+  return prepareJson(viewer, 'catalog', body);
+}
+
+function withCounts(visit: Visit, body: object): PreparedBytes {
+  return { ...catalog(visit, body), showsCounts: true };
+}
+
+function metadataOf(keys: KeyRing): RegistryMetadata {
+  return {
+    contractVersion: 'registry.skill.nocobase.io/v1',
+    artifactFormat: 'zip',
+    supportedRuntimes: ['python', 'node'],
+    signingKeyId: keys.currentId,
+    signingPublicKey: keys.publicKey(keys.currentId) ?? null,
+    signingKeys: Object.fromEntries(keys.publicKeys),
+  };
+}
+
+const HANDLERS: { [A in PublicAction]: Handler<A> } = {
+  list: async (visit, input) => withCounts(visit, await listPackages(visit, input)),
+  search: async (visit, input) => withCounts(visit, { data: await searchPackages(visit, input) }),
+  get: async (visit, input) => withCounts(visit, { data: await getPackage(visit, input) }),
+  downloadsPerDay: async (visit, input) => withCounts(visit, { data: await downloadsPerDay(visit, input) }),
+  versions: async (visit, input) => catalog(visit, await listVersions(visit, input)),
+  metadata: (visit) => Promise.resolve(catalog(visit, { data: metadataOf(visit.registry.keys) })),
+  version: async (visit, input) => catalog(visit, { data: await getVersion(visit, input) }),
+  diff: async (visit, input) =>
+    prepareJson(visit.viewer, 'revalidate', { data: await diffVersions(visit, input) }),
+  advisories: async (visit, input) =>
+    prepareJson(visit.viewer, 'revalidate', await listAdvisories(visit, input)),
+  download: prepareZip,
+  file: prepareFile,
+};
+
+const RATE_CLASSES: Partial<Record<PublicAction, RateClass>> = {
+  list: 'CATALOG',
+  search: 'CATALOG',
+  download: 'DOWNLOAD',
+};
+
+export function publicRoutes(router: Router): void {
+  function add<A extends PublicAction>(action: A): void {
+    const prepare = (visit: Visit): Promise<Prepared> =>
+      HANDLERS[action](
+        visit,
+        parseParameters(PUBLIC_ACTIONS[action].input, visit.request.query) as PublicInput<A>,
+      );
+    router.open(
+      action === 'download' ? ['GET'] : READ,
+      actionUrl('skillRegistryPublic', action),
+      (exchange) => serveRead(exchange, RATE_CLASSES[action] ?? 'DETAIL', prepare),
+    );
+  }
+  for (const action of Object.keys(PUBLIC_ACTIONS) as PublicAction[]) add(action);
+}

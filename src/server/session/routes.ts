@@ -1,0 +1,74 @@
+import { parseOrRefuse } from '../../formats/api/parse.ts';
+import { SESSION_ACTIONS, type Session, type SessionOutput } from '../../formats/api/session-actions.ts';
+import { findCaller, type Caller } from '../../registry/access/authenticator.ts';
+import { createLink, signIn, signOut } from '../../registry/access/sessions.ts';
+import { isoTime } from '../../registry/time.ts';
+import { assertSameOrigin, identify, refuseCredential, type Exchange } from '../http/admission.ts';
+import { actionUrl, READ, type Router } from '../http/route.ts';
+import { isPublic } from '../settings/read.ts';
+import { setSessionCookie } from './cookies.ts';
+
+function answer(
+  { services: { settings, registry }, reply }: Exchange,
+  caller: Caller | undefined,
+): { data: Session } {
+  reply.header('cache-control', 'no-store');
+  const user = caller && {
+    id: String(caller.userId),
+    name: caller.name,
+    grants: [...caller.grants],
+    singleSignOn: caller.singleSignOn,
+  };
+  return {
+    data: {
+      user: user ?? null,
+      publicEnabled: isPublic(settings),
+      singleSignOn: Boolean(settings.OIDC_ISSUER),
+      limits: registry.limits,
+    },
+  };
+}
+
+export function sessionRoutes(router: Router): void {
+  const { registry } = router.services;
+  const callerOf = async (exchange: Exchange): Promise<Caller | undefined> =>
+    identify(exchange, await registry.database.generation());
+
+  router.open(READ, actionUrl('session', 'get'), async (exchange) =>
+    answer(exchange, await callerOf(exchange)),
+  );
+
+  router.open(['POST'], actionUrl('session', 'signIn'), async (exchange) => {
+    // Or another site could sign its visitors in as a user of its choice.
+    assertSameOrigin(exchange.request);
+    const proof = parseOrRefuse(SESSION_ACTIONS.signIn.input, exchange.request.body, 'INVALID_REQUEST');
+    const secret = await signIn(registry, proof);
+    if (secret === undefined) {
+      return refuseCredential(
+        exchange,
+        'code' in proof
+          ? 'The link has expired or was already used.'
+          : 'The token is unknown, expired or removed.',
+      );
+    }
+    setSessionCookie(exchange, secret);
+    return answer(exchange, await findCaller(registry.database.sql, secret));
+  });
+
+  router.open(['POST'], actionUrl('session', 'signOut'), async (exchange) => {
+    const caller = await callerOf(exchange);
+    if (caller) await signOut(registry, caller);
+    setSessionCookie(exchange);
+    return answer(exchange, undefined);
+  });
+
+  router.signedIn(
+    ['POST'],
+    actionUrl('session', 'createLink'),
+    async (_, caller): Promise<{ data: SessionOutput<'createLink'> }> => {
+      const { secret, expiresAt } = await createLink(registry, caller);
+      // In the fragment, which reaches no proxy and no log.
+      return { data: { path: `/-/sign-in#code=${secret}`, expiresAt: isoTime(expiresAt) } };
+    },
+  );
+}

@@ -1,0 +1,130 @@
+import type { RequestListener, Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { FastifyInstance } from 'fastify';
+import { RegistryError } from '../formats/api/errors.ts';
+import { ensureAdmin } from '../registry/access/users.ts';
+import { startTicking } from '../registry/maintenance/tick.ts';
+import { recoverRuns } from '../registry/sync/run.ts';
+import { buildApp } from './app.ts';
+import { createServices } from './http/services.ts';
+import { openRegistry } from './open-registry.ts';
+import { secretFile } from './secret-file.ts';
+import { isPublic, readSettings, unknownVariables } from './settings/read.ts';
+
+/** Under the 30 seconds that process managers commonly allow. */
+const DRAIN_MS = 20_000;
+
+export interface ServerOptions {
+  /** Default `127.0.0.1`. */
+  host?: string;
+  /** Default 7400; 0 takes a free one. */
+  port?: number;
+  /** The settings, named as their environment variables. Default `process.env`. */
+  env?: Readonly<Record<string, string | undefined>>;
+}
+
+export interface RunningServer {
+  /** Where it listens. */
+  url: string;
+  adminToken: string;
+  /** Lets requests and syncs finish, writes the download counts, and closes the backends. */
+  close(): Promise<void>;
+}
+
+/** What `skillreg serve` tells its user besides. */
+export interface StartReport {
+  baseUrl: string | undefined;
+  isPublic: boolean;
+  /** Whether the admin token is new to this registry. */
+  isFirstStart: boolean;
+  /** Undefined where the operator gave the token. */
+  adminTokenFile: string | undefined;
+  /** Keeps the requests that `work` makes of its own registry out of the log. */
+  quietly: <T>(work: () => Promise<T>) => Promise<T>;
+}
+
+export async function start({
+  host = '127.0.0.1',
+  port = 7400,
+  env = process.env,
+}: ServerOptions): Promise<[RunningServer, StartReport]> {
+  const startedAt = Date.now();
+  const settings = readSettings(env);
+  const registry = await openRegistry(settings, env);
+  let app: FastifyInstance | undefined;
+  try {
+    for (const name of unknownVariables(env)) registry.log.warn(`${name} is not a setting, and is ignored.`);
+    const tokenFile = resolve(settings.DATA_DIR, 'admin-token');
+    const adminToken = settings.ADMIN_TOKEN ?? (await secretFile(tokenFile));
+    const services = await createServices(registry, settings);
+    app = await buildApp(services);
+
+    // The port comes first, so that a second start by mistake takes nothing from the running registry.
+    const letRequestsIn = holdRequests(app.server);
+    const url = await listen(app, host, port);
+    if (!registry.locks.shared && !registry.distributed) await recoverRuns(registry, startedAt);
+    const chosen = settings.ADMIN_TOKEN !== undefined;
+    const isFirstStart = await ensureAdmin(registry.database, adminToken, { chosen });
+    letRequestsIn();
+    const stopTicking = startTicking(registry);
+
+    const listening = app;
+    let closing: Promise<void> | undefined;
+    async function close(): Promise<void> {
+      stopTicking();
+      const { server } = listening;
+      const sweeper = setInterval(() => server.closeIdleConnections(), 50);
+      await Promise.race([
+        listening.close().then(() => registry.background.drain()),
+        sleep(DRAIN_MS, undefined, { ref: false }),
+      ]);
+      clearInterval(sweeper);
+      server.closeAllConnections();
+      await services.downloads
+        .flush()
+        .catch((error: unknown) => registry.log.error({ err: error }, 'Download counts were lost'));
+      await registry.close();
+    }
+    const report: StartReport = {
+      baseUrl: settings.BASE_URL,
+      isPublic: isPublic(settings),
+      isFirstStart,
+      adminTokenFile: settings.ADMIN_TOKEN === undefined ? tokenFile : undefined,
+      quietly: (work) => {
+        if (settings.LOG_LEVEL === 'info') registry.log.level = 'warn';
+        return work().finally(() => (registry.log.level = settings.LOG_LEVEL));
+      },
+    };
+    return [{ url, adminToken, close: () => (closing ??= close()) }, report];
+  } catch (error) {
+    app?.server.closeAllConnections();
+    await app?.close();
+    await registry.close();
+    throw error;
+  }
+}
+
+async function listen(app: FastifyInstance, host: string, port: number): Promise<string> {
+  await app.listen({ host, port }).catch((error: NodeJS.ErrnoException) => {
+    const reason = error.code === 'EADDRINUSE' ? 'it is already in use' : error.message;
+    throw new RegistryError('LISTEN_FAILED', `Could not listen on port ${port} of ${host}: ${reason}.`, {
+      hint: 'Choose another with --port or --host.',
+    });
+  });
+  const reachable = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host;
+  return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${(app.server.address() as AddressInfo).port}`;
+}
+
+/** Keeps requests waiting until the returned function is called. */
+function holdRequests(server: Server): () => void {
+  const handlers = server.listeners('request') as RequestListener[];
+  const held: Parameters<RequestListener>[] = [];
+  server.removeAllListeners('request').on('request', (...exchange) => held.push(exchange));
+  return () => {
+    server.removeAllListeners('request');
+    for (const handler of handlers) server.on('request', handler);
+    for (const exchange of held) server.emit('request', ...exchange);
+  };
+}

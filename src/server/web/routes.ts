@@ -1,0 +1,59 @@
+// Delivers the built UI. It is the same page for everyone: what it shows comes through the API.
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import fastifyStatic from '@fastify/static';
+import { isName, MAX_NAMESPACE_LENGTH, RESERVED_NAMESPACES } from '../../formats/names.ts';
+import { noSuchRoute } from '../http/failures.ts';
+import type { Router } from '../http/route.ts';
+import { PACKAGE_ROOT } from '../package-info.ts';
+
+const BUILT = join(PACKAGE_ROOT, 'dist/web');
+
+const PAGE_HEADERS = {
+  'content-type': 'text/html; charset=utf-8',
+  'cache-control': 'no-cache',
+  'content-security-policy': [
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self' data: blob:",
+    "connect-src 'self'",
+    "font-src 'self'",
+    "form-action 'self'",
+    "frame-ancestors 'none'",
+    "base-uri 'none'",
+  ].join('; '),
+  'x-content-type-options': 'nosniff',
+  'referrer-policy': 'no-referrer',
+  'cross-origin-opener-policy': 'same-origin',
+};
+
+/** Programs probe other paths, and must get a 404 there, never a page. */
+function isPage(path: string): boolean {
+  const segments = path.split('/').filter(Boolean);
+  const [first] = segments;
+  if (first === undefined) return true;
+  if (segments.includes('.well-known')) return false;
+  if (first === '-') return segments[1] !== 'assets';
+  return segments.length <= 2 && isName(first, MAX_NAMESPACE_LENGTH) && !RESERVED_NAMESPACES.includes(first);
+}
+
+export async function webRoutes({ app }: Router): Promise<void> {
+  await app.register(fastifyStatic, {
+    root: join(BUILT, 'assets'),
+    prefix: '/-/assets/',
+    wildcard: false,
+    preCompressed: true,
+    immutable: true,
+    maxAge: '1y',
+  });
+  app.route<{ Params: { '*': string } }>({
+    method: ['GET', 'HEAD'],
+    url: '/*',
+    handler: async (request, reply) => {
+      if (!isPage(request.params['*'])) throw noSuchRoute();
+      const page = await readFile(join(BUILT, 'index.html'));
+      return reply.headers(PAGE_HEADERS).send(page);
+    },
+  });
+}
