@@ -1,15 +1,14 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer as createHttpServer } from 'node:http';
 import { createServer as createHttpsServer } from 'node:https';
 import { createServer as createTcpServer } from 'node:net';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { findProgram } from './programs.ts';
 import { afterFile, tempDir } from './temp.ts';
-
-export const SSHD = ['/usr/sbin/sshd', '/usr/bin/sshd'].find((path) => existsSync(path));
 
 async function listen(server) {
   const sockets = new Set();
@@ -124,7 +123,9 @@ export async function startSshGit() {
 
   const port = await listen(
     createTcpServer({ pauseOnConnect: true }, (socket) => {
-      const sshd = spawn(SSHD, ['-i', '-f', join(folder, 'config')], { stdio: [socket, socket, 'ignore'] });
+      const sshd = spawn(findProgram('sshd'), ['-i', '-f', join(folder, 'config')], {
+        stdio: [socket, socket, 'ignore'],
+      });
       sshd.on('spawn', () => socket.destroy());
     }),
   );

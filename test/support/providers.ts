@@ -1,13 +1,10 @@
 import { join } from 'node:path';
-import { openFilesystemStore } from '../../src/backends/blobs/filesystem.ts';
-import { createVault } from '../../src/backends/blobs/vault.ts';
-import { openSqlite } from '../../src/backends/database/sqlite.ts';
-import { localLocks } from '../../src/backends/locks/local.ts';
 import { RECORD_INPUTS } from '../../src/formats/api/record-inputs.ts';
 import { DEFAULT_LIMITS } from '../../src/formats/limits.ts';
 import { GitManager } from '../../src/providers/git/git-manager.ts';
 import { SkillHub } from '../../src/providers/hub/skill-hub.ts';
-import { afterFile, tempDir } from './temp.ts';
+import { openStorage } from './storage.ts';
+import { tempDir } from './temp.ts';
 
 export const ACME = { namespace: 'acme', includeUnowned: false };
 export const GRANTED = { namespace: 'acme', registryExportEnabled: true };
@@ -16,10 +13,7 @@ export const GRANTED = { namespace: 'acme', registryExportEnabled: true };
 export async function openProviders(changedLimits = {}) {
   const dataDir = tempDir();
   const limits = { ...DEFAULT_LIMITS, ...changedLimits };
-  const database = await openSqlite(join(dataDir, 'registry.sqlite'));
-  afterFile(() => database.close());
-  const store = await openFilesystemStore(join(dataDir, 'blobs'), { shared: false });
-  const vault = createVault({ database, store, locks: localLocks(), lockTtlMs: 60_000, graceMs: 60_000 });
+  const { database, vault } = await openStorage();
   const gitOptions = { database, mirrorsPath: join(dataDir, 'mirrors'), secretKey: 'the secret key', limits };
   const git = new GitManager(gitOptions);
   const hub = new SkillHub({ database, vault, spoolPath: join(dataDir, 'spool'), limits });

@@ -5,11 +5,11 @@ import {
   closedPort,
   makeCertificate,
   makeSshKey,
-  SSHD,
   startHttpGit,
   startSshGit,
 } from '../../../test/support/git-servers.ts';
 import { makeRepository, skillMd, writeFiles } from '../../../test/support/git.ts';
+import { has } from '../../../test/support/programs.ts';
 import { ACME, failureOf, openProviders, readSnapshot } from '../../../test/support/providers.ts';
 import { tempDir } from '../../../test/support/temp.ts';
 
@@ -140,7 +140,7 @@ describe('over plain HTTP on this machine', () => {
   });
 });
 
-describe.skipIf(!SSHD)('over SSH', () => {
+describe.skipIf(!has.sshd)('over SSH', () => {
   let server;
   const withKey = (changes) =>
     revisionAt(server.urlOf(repository), {
