@@ -1,12 +1,10 @@
 import { randomText } from '../../src/formats/scan/samples.suite.ts';
-import { runCli } from './cli.ts';
 import { writeFiles } from './git.ts';
 import { tempDir } from './temp.ts';
 
-/** `skillreg` with one token. `.json(…)` adds `--json`; `.ok(…)` also expects success and gives the value. */
-export function skillregAs({ url, token }) {
-  const run = (args, options) =>
-    runCli(args, { ...options, env: { SKILL_REGISTRY_URL: url, SKILL_REGISTRY_TOKEN: token } });
+/** `skillreg` as admin, or with `token`. `.json(…)` adds `--json`; `.ok(…)` also expects success and gives the value. */
+export function skillregAs(registry, token) {
+  const run = (args, options) => registry.cli(args, { ...options, token });
   const skillreg = (...args) => run(args);
   skillreg.in = (cwd, ...args) => run([...args, '--json'], { cwd });
   skillreg.json = (...args) => run([...args, '--json']);
@@ -16,10 +14,8 @@ export function skillregAs({ url, token }) {
     return json;
   };
   /** Adds a user, and gives `skillreg` as them. */
-  skillreg.addUser = async (name, can, namespace) => {
-    await skillreg.ok('user', 'add', name, '--can', can, '--namespace', namespace);
-    return skillregAs({ url, token: (await skillreg.ok('token', 'create', '--user', name)).token });
-  };
+  skillreg.addUser = async (name, ...grants) =>
+    skillregAs(registry, (await registry.addUser(name, ...grants)).token);
   return skillreg;
 }
 

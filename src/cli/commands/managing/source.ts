@@ -121,7 +121,7 @@ export async function update(reference: string, flags: SourceFlags): Promise<Out
   const moved = (ref ?? path ?? definition) !== undefined;
   const source = await client
     .records('skillRegistrySources')
-    .update(id, { ...values, ...(moved && { providerConfig }) } as Partial<SourceInput>);
+    .update(id, { ...values, ...(moved && { providerConfig }) });
   return done(source, `Updated ${style.bold(source.name)}.`, moved && `Fetch it: skillreg sync ${id}`);
 }
 

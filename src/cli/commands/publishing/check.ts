@@ -1,8 +1,7 @@
 import { hasFailed, type ItemReport, type LocalPackage } from '../../../client/workflows/index.ts';
-import { RegistryError } from '../../../formats/api/errors.ts';
-import { DEFAULT_LIMITS, type Limits } from '../../../formats/limits.ts';
 import { byPath } from '../../../formats/package/paths.ts';
 import type { GlobalOptions, Outcome } from '../../command.ts';
+import { localLimits } from '../../limits.ts';
 import { readPackages } from './local/read-packages.ts';
 import { formatReport } from './report/format-report.ts';
 import { blockingFindings } from './report/notes.ts';
@@ -13,27 +12,13 @@ interface CheckFlags extends GlobalOptions {
 }
 
 export async function check(path: string, { namespace, verbose }: CheckFlags): Promise<Outcome> {
-  const { packages, blocked } = await readPackages(path, limitsFromEnvironment());
+  const { packages, blocked } = await readPackages(path, localLimits());
   const items = [...claimNames(packages, namespace), ...blocked].sort(byPath);
   return {
     data: { items },
     text: formatReport(items, { command: 'check', origin: `in ${path}`, verbose }),
     failed: items.some((item) => hasFailed(item) || blockingFindings(item).length > 0),
   };
-}
-
-/** Offline there is no registry to ask, so its settings are read from here. */
-function limitsFromEnvironment(): Limits {
-  const limits = { ...DEFAULT_LIMITS };
-  for (const name of Object.keys(limits) as (keyof Limits)[]) {
-    const value = process.env[`SKILL_REGISTRY_${name}`]?.trim();
-    if (!value) continue;
-    if (!/^[1-9]\d*$/.test(value)) {
-      throw new RegistryError('INVALID_SETTING', `SKILL_REGISTRY_${name} must be a whole number above 0.`);
-    }
-    limits[name] = Number(value);
-  }
-  return limits;
 }
 
 /** The first folder in path order has a slug, as it would in an empty namespace. */
