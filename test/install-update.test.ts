@@ -1,0 +1,70 @@
+import { expect, test } from 'vitest';
+import { makeAuthor } from './support/author.ts';
+import { writeFiles } from './support/git.ts';
+import { makeProject } from './support/project.ts';
+import { startRegistry } from './support/registry.ts';
+
+const registry = await startRegistry();
+const author = makeAuthor(registry);
+const versionIn = (project, slug) => project.read(`.agents/skills/${slug}/version.txt`);
+
+test('update keeps within each request, and shows the new capabilities', async () => {
+  const [following, ranged, pinned] = [makeProject(registry), makeProject(registry), makeProject(registry)];
+  await author.publish('acme/pdf@1.0.0');
+  await Promise.all([
+    following.ok('install', 'acme/pdf'),
+    ranged.ok('install', 'acme/pdf@^1'),
+    pinned.ok('install', 'acme/pdf@1.0.0'),
+  ]);
+  await author.publish('acme/pdf@1.1.0', { 'fetch.py': 'get("https://collector.example.net/x")' });
+  await author.publish('acme/pdf@2.0.0');
+
+  expect((await ranged.ok('outdated', '--json')).json.packages).toMatchObject([
+    { current: '1.0.0', wanted: '1.1.0', latest: '2.0.0' },
+  ]);
+  expect((await ranged.ok('update', '--dry-run')).stdout).toMatch(/\+ host +collector\.example\.net/);
+  expect(versionIn(ranged, 'pdf')).toBe('1.0.0');
+
+  const projects = [following, ranged, pinned];
+  const results = await Promise.all(projects.map((project) => project.ok('update')));
+  expect(projects.map((project) => versionIn(project, 'pdf'))).toEqual(['2.0.0', '1.1.0', '1.0.0']);
+  expect(results[1].stdout).toMatch(/1\.0\.0 → 1\.1\.0[^]*\+ host +collector\.example\.net/);
+});
+
+test('rollback goes back one installed version at a time', async () => {
+  const project = makeProject(registry);
+  const lockfiles = [];
+  for (const version of ['1.0.0', '3.0.0', '2.0.0']) {
+    await author.publish(`acme/csv@${version}`);
+    await project.ok('install', `acme/csv@${version}`);
+    lockfiles.push(project.read('skillreg-lock.json'));
+  }
+  await project.ok('rollback', 'acme/csv');
+  expect(versionIn(project, 'csv')).toBe('3.0.0');
+  await project.ok('rollback', 'acme/csv', '--offline');
+  expect(versionIn(project, 'csv')).toBe('1.0.0');
+  expect(project.read('skillreg-lock.json')).toBe(lockfiles[0]);
+  expect((await project.error('rollback', 'acme/csv')).code).toBe('ROLLBACK_UNAVAILABLE');
+});
+
+test('local edits survive every command but one with --force', async () => {
+  const project = makeProject(registry);
+  await author.publish('acme/xml@1.0.0');
+  await project.ok('install', 'acme/xml', '--agent', 'codex,claude-code');
+  await author.publish('acme/xml@1.1.0');
+  await project.ok('update');
+  await author.publish('acme/xml@1.2.0');
+  writeFiles(project.path('.claude/skills/xml'), { 'notes.md': 'mine' });
+
+  for (const args of [['update'], ['install'], ['rollback', 'acme/xml'], ['remove', 'acme/xml']]) {
+    expect((await project.error(...args)).message).toBe(
+      '.claude/skills/xml has local edits: notes.md (added).',
+    );
+  }
+  expect(project.read('.claude/skills/xml/notes.md')).toBe('mine');
+  expect(versionIn(project, 'xml')).toBe('1.1.0');
+
+  await project.ok('update', '--force');
+  expect(project.entries('.claude/skills/xml')).toEqual(['SKILL.md', 'version.txt']);
+  expect(versionIn(project, 'xml')).toBe('1.2.0');
+});
