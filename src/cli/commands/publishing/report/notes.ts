@@ -1,11 +1,12 @@
 // Errors, findings and warnings: each under its folder while they are few, else counted by kind.
 import type { ItemReport } from '../../../../client/workflows/index.ts';
 import type { Finding, Warning } from '../../../../formats/api/shapes.ts';
-import { formatFinding } from '../../../terminal/diff.ts';
 import { table } from '../../../terminal/table.ts';
-import { indent, lines, oneLine, style, symbol } from '../../../terminal/text.ts';
+import { indent, lines, oneLine, style, symbol, truncate } from '../../../terminal/text.ts';
 
 const MOST_LISTED = 10;
+/** A warning may name dozens of files. */
+const LONGEST_WARNING = 170;
 
 interface Note {
   item: ItemReport;
@@ -15,45 +16,39 @@ interface Note {
   /** Whether it stops the package from being published. */
   stops: boolean;
   message: string;
-  text: string;
+  hint?: string;
 }
 
 export function blockingFindings({ findings }: { findings: Finding[] }): Finding[] {
   return findings.filter(({ severity }) => severity === 'block');
 }
 
-export function formatWarning({ code, message }: Warning): string {
-  return oneLine(`${symbol.warning} ${message} ${style.dim(`[${code}]`)}`);
+function formatLine(mark: string, message: string, kind: string): string {
+  return oneLine(`${mark} ${message} ${style.dim(`[${kind}]`)}`);
 }
 
-function notesOf(item: ItemReport): Note[] {
-  const notes: Note[] = [];
-  if (item.error) {
-    const { code, message, hint } = item.error;
-    const text = lines(
-      oneLine(`${symbol.failed} ${message} ${style.dim(`[${code}]`)}`),
-      hint && `  ${oneLine(hint)}`,
-    );
-    notes.push({ item, kind: code, mark: symbol.failed, stops: true, message, text });
-  }
-  for (const finding of item.findings) {
-    const stops = finding.severity === 'block' && item.state !== 'published';
-    const message = `${finding.path}:${finding.line} ${finding.message}`;
-    const mark = stops ? symbol.failed : symbol.warning;
-    notes.push({ item, kind: finding.rule, mark, stops, message, text: `${mark} ${formatFinding(finding)}` });
-  }
-  for (const warning of item.warnings) {
-    const { code, message } = warning;
-    notes.push({
-      item,
-      kind: code,
-      mark: symbol.warning,
-      stops: false,
-      message,
-      text: formatWarning(warning),
-    });
-  }
-  return notes;
+export function formatWarning({ code, message }: Warning): string {
+  return formatLine(symbol.warning, message, code);
+}
+
+function formatNote({ mark, message, kind, hint }: Note): string {
+  return lines(formatLine(mark, message, kind), hint && `  ${oneLine(hint)}`);
+}
+
+function notesOf(item: ItemReport, verbose: boolean): Note[] {
+  const note = (kind: string, message: string, stops: boolean, hint?: string): Note => {
+    return { item, kind, message, stops, hint, mark: stops ? symbol.failed : symbol.warning };
+  };
+  const { error, findings, warnings, state } = item;
+  return [
+    ...(error ? [note(error.code, error.message, true, error.hint)] : []),
+    ...findings.map(({ rule, severity, path, line, message }) =>
+      note(rule, `${path}:${line} ${message}`, severity === 'block' && state !== 'published'),
+    ),
+    ...warnings.map(({ code, message }) =>
+      note(code, verbose ? message : truncate(message, LONGEST_WARNING), false),
+    ),
+  ];
 }
 
 function groupBy<Key>(notes: Note[], keyOf: (note: Note) => Key): Map<Key, Note[]> {
@@ -68,7 +63,7 @@ function groupBy<Key>(notes: Note[], keyOf: (note: Note) => Key): Map<Key, Note[
 
 /** What stops a package is listed before anything else is. `counted` says whether anything was not listed. */
 export function formatNotes(items: ItemReport[], verbose: boolean): { sections: string[]; counted: boolean } {
-  const notes = items.flatMap(notesOf);
+  const notes = items.flatMap((item) => notesOf(item, verbose));
   const listed = new Set(verbose || notes.length <= MOST_LISTED ? notes : []);
   const stoppers = groupBy(
     notes.filter(({ stops }) => stops),
@@ -83,7 +78,7 @@ export function formatNotes(items: ItemReport[], verbose: boolean): { sections: 
     ({ item }) => item,
   );
   const sections = [...byFolder].map(([item, group]) =>
-    lines(style.bold(oneLine(labelOf(item))), indent(group.map(({ text }) => text).join('\n'))),
+    lines(style.bold(oneLine(labelOf(item))), indent(group.map(formatNote).join('\n'))),
   );
   const rest = notes.filter((note) => !listed.has(note));
   if (rest.length > 0) sections.push(tally(rest));
@@ -100,10 +95,6 @@ function tally(notes: Note[]): string {
       group[0] ? [{ ...group[0], count: new Set(group.map(({ item }) => item)).size }] : [],
     )
     .sort((first, second) => Number(second.stops) - Number(first.stops) || second.count - first.count)
-    .map(({ mark, kind, count, item, message }) => [
-      `${mark} ${kind}`,
-      count,
-      `${labelOf(item)}: ${message}`,
-    ]);
+    .map(({ mark, kind, count, message }) => [`${mark} ${kind}`, count, message]);
   return table(['  note', 'packages', 'for example'], rows, { clip: true });
 }
