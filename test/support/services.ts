@@ -153,6 +153,7 @@ export async function startRedis() {
 
 /** `env` holds the `AWS_*` variables; `url` is one empty prefix, and `createUrl()` gives another. */
 export async function startS3() {
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
   const { CreateBucketCommand, GetObjectCommand, PutObjectCommand, S3Client } =
     await import('@aws-sdk/client-s3');
   const folder = tempDir();

@@ -34,6 +34,8 @@ export function openS3Store(url: string, env: Environment): Promise<BlobStore> {
 }
 
 function createClient(env: Environment): S3Client {
+  // The notice is about later releases of the SDK than the one we pin, so an operator cannot act on it.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   const endpoint = env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL || undefined;
   const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey } = env;
   const agent = { maxSockets: MAX_SOCKETS };
