@@ -39,14 +39,18 @@ const ISOLATION = {
   LC_ALL: 'C',
 };
 
+/** Git streams files above a size and maps packs in windows, so its memory doesn't follow theirs. */
+export const MEMORY_CONFIG = {
+  'core.bigFileThreshold': '8m',
+  'core.packedGitWindowSize': '16m',
+  'core.packedGitLimit': '64m',
+};
+
 const BASE_CONFIG = {
   'core.hooksPath': devNull,
   'gc.auto': '0',
   'maintenance.auto': 'false',
-  // Git streams files above this size and maps packs in windows, so its memory doesn't follow theirs.
-  'core.bigFileThreshold': '8m',
-  'core.packedGitWindowSize': '16m',
-  'core.packedGitLimit': '64m',
+  ...MEMORY_CONFIG,
 };
 
 export function startGit(command: GitCommand): GitProcess {

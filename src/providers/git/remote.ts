@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { removeAll } from '../leftovers.ts';
 import { audienceOf, type Credential } from './credentials.ts';
 import { explainFailure, timedOut, unavailable, unexplained } from './failures.ts';
-import { runGit, type GitCommand, type GitResult } from './process.ts';
+import { MEMORY_CONFIG, runGit, type GitCommand, type GitResult } from './process.ts';
 import type { RepositoryUrl } from './url.ts';
 
 const LIST_TIMEOUT_MS = 30_000;
@@ -38,8 +38,13 @@ const SSH_COMMAND = [
   ].map((option) => `-o ${option}`),
 ].join(' ');
 
-/** Git refuses a repository of another user, lest its hooks run. Serving a fetch runs none. */
-const LOCAL_UPLOAD_PACK = "--upload-pack=git -c 'safe.directory=*' upload-pack";
+/**
+ * For a local repository we run the sending side too, which inherits no configuration. Git refuses another
+ * user's repository lest its hooks run, but serving a fetch runs none.
+ */
+const LOCAL_UPLOAD_PACK = `--upload-pack=git ${Object.entries({ ...MEMORY_CONFIG, 'safe.directory': '*' })
+  .map(([key, value]) => `-c '${key}=${value}'`)
+  .join(' ')} upload-pack`;
 
 /** A repository elsewhere, with what it takes to get in. Only this class hands a credential to git. */
 export class Remote {
