@@ -1,0 +1,17 @@
+import { openRegistry } from '../../src/server/open-registry.ts';
+import { readSettings } from '../../src/server/settings/read.ts';
+
+/** Opens a test registry's backends in this process for the time of `work`, as `skillreg gc` does in its own. */
+export async function withBackends({ env }, work) {
+  const opened = await openRegistry(readSettings({ ...env, SKILL_REGISTRY_LOG_LEVEL: 'silent' }), env);
+  try {
+    return await work(opened);
+  } finally {
+    await opened.close();
+  }
+}
+
+/** Every row of a table, as it is stored. */
+export function rowsOf(registry, table) {
+  return withBackends(registry, ({ database }) => database.sql.selectFrom(table).selectAll().execute());
+}

@@ -1,0 +1,56 @@
+// Loaded into a real `skillreg` process with `--import`. It counts the steps that leave a trace, and sends SIGKILL
+// to the process on a chosen one, so that a kill falls inside the work on a machine of any speed.
+//
+// A fuse is written `kind:count`. A server takes it from the header `x-fuse` and answers with `x-steps`, the counts
+// since the last such request. `skillreg gc` takes it from FUSE, counts from its first look at a blob, and prints
+// its counts on its way out.
+import childProcess from 'node:child_process';
+import { subscribe } from 'node:diagnostics_channel';
+import files from 'node:fs/promises';
+import { syncBuiltinESMExports } from 'node:module';
+import { isMainThread } from 'node:worker_threads';
+
+let steps;
+let fuse;
+
+function light(text) {
+  steps = {};
+  fuse = text;
+}
+
+function count(kind) {
+  if (!steps || !kind) return;
+  steps[kind] = (steps[kind] ?? 0) + 1;
+  if (fuse === `${kind}:${steps[kind]}`) process.kill(process.pid, 'SIGKILL');
+}
+
+function watch(owner, name, kindOf) {
+  const original = owner[name];
+  owner[name] = function (...args) {
+    const result = original.apply(this, args);
+    count(kindOf(this));
+    return result;
+  };
+}
+
+function kindOfStatement({ source, readonly }) {
+  if (!steps && process.env.FUSE && source.includes('from "blobs"')) light(process.env.FUSE);
+  if (source === 'commit') return 'commit';
+  return readonly ? undefined : 'statement';
+}
+
+if (isMainThread) {
+  const { default: Database } = await import('better-sqlite3');
+  const statements = Object.getPrototypeOf(new Database(':memory:').prepare('select 1'));
+  for (const name of ['run', 'all']) watch(statements, name, kindOfStatement);
+  for (const name of ['open', 'mkdir', 'writeFile', 'rename', 'rm']) watch(files, name, () => 'file');
+  watch(childProcess, 'spawn', () => 'git');
+  syncBuiltinESMExports();
+
+  subscribe('http.server.request.start', ({ request, response }) => {
+    if (!request.headers['x-fuse']) return;
+    response.setHeader('x-steps', JSON.stringify(steps ?? {}));
+    light(request.headers['x-fuse']);
+  });
+  if (process.env.FUSE) process.on('exit', () => console.error(JSON.stringify(steps)));
+}
