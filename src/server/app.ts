@@ -3,7 +3,8 @@ import { fastify, type FastifyInstance, type FastifyReply, type FastifyRequest }
 import { MINUTE } from '../registry/time.ts';
 import { discoveryRoutes } from './discovery/routes.ts';
 import { healthRoutes } from './health/routes.ts';
-import { MAX_BODY_BYTES, noSuchRoute, sendFailure } from './http/failures.ts';
+import { noSuchRoute, sendFailure } from './http/failures.ts';
+import { acceptOnlyJson, MAX_OPEN_BODY_BYTES } from './http/json-body.ts';
 import { Router } from './http/route.ts';
 import type { Services } from './http/services.ts';
 import { actionRoutes } from './management/actions.ts';
@@ -37,7 +38,7 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
     sendFailure({ services, request, reply }, error);
   const app = fastify({
     genReqId: () => `${processId}-${(++requests).toString(36)}`,
-    bodyLimit: MAX_BODY_BYTES,
+    bodyLimit: MAX_OPEN_BODY_BYTES,
     // Time for the request itself to arrive, which may be a large upload.
     requestTimeout: 30 * MINUTE,
     exposeHeadRoutes: false,
@@ -47,7 +48,8 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
   });
   app.decorateRequest('caller', null);
   app.setErrorHandler(fail);
-  app.setNotFoundHandler((request, reply) => fail(noSuchRoute(), request, reply));
+  // A not-found handler would run only after the body had been read.
+  app.addHook('onRequest', (request, _, done) => done(request.is404 ? noSuchRoute() : undefined));
   acceptOnlyJson(app);
   app.addHook('onResponse', (request, reply, done) => {
     observe(services, request, reply);
@@ -57,17 +59,6 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
     await app.register(async (scope) => void (await face(new Router(scope, services))));
   await app.ready();
   return app;
-}
-
-/** Whatever type a body claims, since `curl -d` claims a form. An empty one is `{}`. */
-function acceptOnlyJson(app: FastifyInstance): void {
-  const parseJson = app.getDefaultJsonParser('error', 'ignore');
-  app.removeAllContentTypeParsers();
-  app.addContentTypeParser(
-    '*',
-    { parseAs: 'string' },
-    (request, body: string, done) => void parseJson(request, body || '{}', done),
-  );
 }
 
 /** Logs the route, never the URL or a header: those may hold a secret, or a private package's name. */

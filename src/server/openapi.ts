@@ -20,7 +20,8 @@ interface Operation {
   /** Makes it a POST. */
   body?: z.ZodType;
   bodyType?: string;
-  response: z.ZodType;
+  /** Absent for a redirect. */
+  response?: z.ZodType;
 }
 
 const data = (schema: z.ZodType): z.ZodObject => z.object({ data: schema });
@@ -104,7 +105,9 @@ function* otherOperations(): Generator<Operation> {
     response: data(Readiness),
   };
   yield { path: '/metrics', summary: 'Prometheus metrics', response: z.file().mime('text/plain') };
-  const open: [string, string, z.ZodType][] = [
+  const open: [string, string, z.ZodType?][] = [
+    ['/-/sso/start', 'Single sign-on, where it is on: leads to the provider, and then to the path in `next`'],
+    ['/-/sso/callback', 'Single sign-on: where the provider sends the browser back'],
     ['/api/openapi.json', 'This document', json],
     ['/healthz', 'Whether the process is up', status],
     ['/readyz', 'Whether it can serve; 503 if not', status],
@@ -133,6 +136,15 @@ function schemaOf(schema: z.ZodType, io: 'input' | 'output'): z.core.JSONSchema.
   return { ...z.toJSONSchema(schema, { io }), $schema: undefined };
 }
 
+function success(response: z.ZodType): object {
+  const schema = schemaOf(response, 'output');
+  const type =
+    response instanceof z.ZodFile
+      ? (schema.contentMediaType ?? 'application/octet-stream')
+      : 'application/json';
+  return { description: 'Success', content: { [type]: { schema } } };
+}
+
 function describe({
   path,
   summary,
@@ -143,11 +155,6 @@ function describe({
   response,
 }: Operation): object {
   const { properties = {}, required = [] } = query ? schemaOf(query, 'input') : {};
-  const schema = schemaOf(response, 'output');
-  const responseType =
-    response instanceof z.ZodFile
-      ? (schema.contentMediaType ?? 'application/octet-stream')
-      : 'application/json';
   return {
     [body ? 'post' : 'get']: {
       operationId: path
@@ -173,7 +180,7 @@ function describe({
       ],
       requestBody: body && { required: true, content: { [bodyType]: { schema: schemaOf(body, 'input') } } },
       responses: {
-        200: { description: 'Success', content: { [responseType]: { schema } } },
+        ...(response ? { 200: success(response) } : { 302: { description: 'Redirect' } }),
         default: { $ref: '#/components/responses/Failure' },
       },
     },

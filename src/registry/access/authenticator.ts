@@ -18,6 +18,12 @@ export function isCurrent({ token }: Caller): boolean {
   return token.expiresAt === null || token.expiresAt > Date.now();
 }
 
+/** What a token may do now: what its user may, as far as it was not narrowed. */
+export function grantsOf({ grants, userGrants }: { grants: string | null; userGrants: string }): Grant[] {
+  const held = JSON.parse(userGrants) as Grant[];
+  return grants === null ? held : commonGrants(held, JSON.parse(grants) as Grant[]);
+}
+
 export async function findCaller(sql: Sql, secret: string): Promise<Caller | undefined> {
   const row = await sql
     .selectFrom('tokens')
@@ -28,8 +34,7 @@ export async function findCaller(sql: Sql, secret: string): Promise<Caller | und
     .executeTakeFirst();
   if (!row) return undefined;
   const { userId, name, userGrants, externalId, ...token } = row;
-  const held = JSON.parse(userGrants) as Grant[];
-  const grants = token.grants === null ? held : commonGrants(held, JSON.parse(token.grants) as Grant[]);
+  const grants = grantsOf({ grants: token.grants, userGrants });
   return { userId, name, grants, singleSignOn: externalId !== null, token, viewer: viewerOf(grants) };
 }
 

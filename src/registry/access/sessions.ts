@@ -1,13 +1,12 @@
 // Browser sessions and sign-in links are tokens of their own kinds, and end with the token they came from.
 import type { Sql } from '../../backends/database/database.ts';
-import { RegistryError } from '../../formats/api/errors.ts';
 import type { Grant } from '../../formats/permissions.ts';
 import type { Registry } from '../registry.ts';
 import { HOUR, MINUTE } from '../time.ts';
 import { SYSTEM } from './actor.ts';
 import { audit } from './audit.ts';
 import { findCaller, isCurrent, type Caller } from './authenticator.ts';
-import { issueToken } from './tokens.ts';
+import { issueToken, rootTokenOf } from './tokens.ts';
 import { insertUser, isNameTaken } from './users.ts';
 
 export const SESSION_LIFE = 12 * HOUR;
@@ -20,41 +19,52 @@ interface Issued {
 
 async function derive(sql: Sql, caller: Caller, kind: 'session' | 'link'): Promise<Issued> {
   const { token, userId } = caller;
-  const parentId = token.parentId ?? token.id;
-  const parent = await sql
-    .selectFrom('tokens')
-    .select('expiresAt')
-    .where('id', '=', parentId)
-    .executeTakeFirst();
-  if (!parent) throw new RegistryError('AUTHENTICATION_REQUIRED', 'The token has been removed.');
+  const parent = await rootTokenOf(sql, caller);
+  const parentId = parent.id;
   const life = kind === 'link' ? LINK_LIFE : SESSION_LIFE;
   const expiresAt = Math.min(Date.now() + life, parent.expiresAt ?? Infinity);
   const { secret } = await issueToken(sql, { userId, kind, parentId, grants: token.grants, expiresAt });
   return { secret, expiresAt };
 }
 
+function auditSession(sql: Sql, caller: Caller, action: string): Promise<void> {
+  return audit(sql, caller, { action: `session.${action}`, namespace: null, subject: caller.name });
+}
+
 export function createLink({ database }: Registry, caller: Caller): Promise<Issued> {
-  return database.write((sql) => derive(sql, caller, 'link'));
+  return database.write(async (sql) => {
+    await auditSession(sql, caller, 'createLink');
+    return derive(sql, caller, 'link');
+  });
+}
+
+type Proof = { token: string } | { code: string };
+
+async function provenBy(sql: Sql, proof: Proof): Promise<Caller | undefined> {
+  const caller = await findCaller(sql, 'code' in proof ? proof.code : proof.token);
+  const kinds = 'code' in proof ? ['link'] : ['api', 'configured'];
+  return caller && isCurrent(caller) && kinds.includes(caller.token.kind) ? caller : undefined;
 }
 
 /** Returns the new session's secret, or undefined if the token or code is no good. A code works once. */
-export function signIn(
-  { database }: Registry,
-  proof: { token: string } | { code: string },
-): Promise<string | undefined> {
+export async function signIn({ database }: Registry, proof: Proof): Promise<string | undefined> {
+  // Writes take turns, so a stranger's guesses must not get one.
+  if (!(await provenBy(database.sql, proof))) return undefined;
   return database.write(async (sql) => {
-    const caller = await findCaller(sql, 'code' in proof ? proof.code : proof.token);
-    const kinds = 'code' in proof ? ['link'] : ['api', 'configured'];
-    if (!caller || !isCurrent(caller) || !kinds.includes(caller.token.kind)) return undefined;
+    const caller = await provenBy(sql, proof);
+    if (!caller) return undefined;
     if ('code' in proof) await sql.deleteFrom('tokens').where('id', '=', caller.token.id).execute();
-    await audit(sql, caller, { action: 'session.signIn', namespace: null, subject: caller.name });
+    await auditSession(sql, caller, 'signIn');
     return (await derive(sql, caller, 'session')).secret;
   });
 }
 
-export async function signOut({ database }: Registry, { token }: Caller): Promise<void> {
-  if (token.kind !== 'session') return;
-  await database.publishChange((sql) => sql.deleteFrom('tokens').where('id', '=', token.id).execute());
+export async function signOut({ database }: Registry, caller: Caller): Promise<void> {
+  if (caller.token.kind !== 'session') return;
+  await database.publishChange(async (sql) => {
+    await sql.deleteFrom('tokens').where('id', '=', caller.token.id).execute();
+    await auditSession(sql, caller, 'signOut');
+  });
 }
 
 export interface ExternalIdentity {

@@ -10,7 +10,7 @@ import type { Registry } from '../registry.ts';
 import { DAY } from '../time.ts';
 import { authorize } from './actor.ts';
 import { audit } from './audit.ts';
-import type { Caller } from './authenticator.ts';
+import { grantsOf, type Caller } from './authenticator.ts';
 
 /** The identity provider can't tell us that someone has left, so their tokens run out. */
 const SINGLE_SIGN_ON_TOKEN_LIFE = 30 * DAY;
@@ -40,6 +40,10 @@ function earliest(...times: (number | null)[]): number | null {
   return set.length > 0 ? Math.min(...set) : null;
 }
 
+function allowsAll(held: readonly Grant[], wanted: readonly Grant[]): boolean {
+  return wanted.every(({ permission, namespace }) => allows(held, permission, namespace));
+}
+
 export function createToken(
   { database }: Registry,
   caller: Caller,
@@ -58,11 +62,12 @@ export function createToken(
     const user = await sql.selectFrom('users').selectAll().where('name', '=', userName).executeTakeFirst();
     if (!user) throw new RegistryError('NOT_FOUND', `There is no user named ${userName}.`);
     const ceiling = isOwn ? caller.grants : (JSON.parse(user.grants) as Grant[]);
-    if (values.grants?.some(({ permission, namespace }) => !allows(ceiling, permission, namespace))) {
+    if (values.grants && !allowsAll(ceiling, values.grants)) {
       throw new RegistryError('FORBIDDEN', "A token has at most its user's permissions.");
     }
     // A narrowed or expiring token must not mint one that outgrows or outlives it.
-    const inherited = isOwn ? await rootTokenOf(sql, caller) : undefined;
+    const root = await rootTokenOf(sql, caller);
+    const inherited = isOwn && root.kind === 'api' ? root : undefined;
     const token = await issueToken(sql, {
       userId: user.id,
       kind: 'api',
@@ -80,14 +85,15 @@ export function createToken(
   });
 }
 
-/** The API token behind a request: itself, or the one that its browser session came from. */
-function rootTokenOf(sql: Sql, { token }: Caller): Promise<Row<'tokens'> | undefined> {
-  return sql
+/** The token behind a request: itself, or the one that its browser session came from. */
+export async function rootTokenOf(sql: Sql, { token }: Caller): Promise<Row<'tokens'>> {
+  const root = await sql
     .selectFrom('tokens')
     .selectAll()
     .where('id', '=', token.parentId ?? token.id)
-    .where('kind', '=', 'api')
     .executeTakeFirst();
+  if (!root) throw new RegistryError('AUTHENTICATION_REQUIRED', 'The token has been removed.');
+  return root;
 }
 
 export function removeToken({ database }: Registry, caller: Caller, id: number): Promise<void> {
@@ -95,7 +101,7 @@ export function removeToken({ database }: Registry, caller: Caller, id: number):
     const token = await sql
       .selectFrom('tokens')
       .innerJoin('users', 'users.id', 'tokens.userId')
-      .select(['userId', 'kind', 'users.name'])
+      .select(['userId', 'kind', 'tokens.grants', 'users.name', 'users.grants as userGrants'])
       .where('tokens.id', '=', id)
       .executeTakeFirst();
     if (token?.userId !== caller.userId) authorize(caller, 'admin', null);
@@ -103,6 +109,12 @@ export function removeToken({ database }: Registry, caller: Caller, id: number):
     if (token.kind === 'configured') {
       throw new RegistryError('FORBIDDEN', 'The admin token comes from the settings, and stays.', {
         hint: 'Replace it by setting SKILL_REGISTRY_ADMIN_TOKEN and restarting.',
+      });
+    }
+    // Or a leaked read-only token could lock its user out.
+    if (!allowsAll(caller.grants, grantsOf(token))) {
+      throw new RegistryError('FORBIDDEN', 'A narrowed token cannot remove one that may do more.', {
+        hint: 'Use that token itself, or ask an admin.',
       });
     }
     await sql.deleteFrom('tokens').where('id', '=', id).execute();

@@ -37,7 +37,7 @@ export function tokenOf({ headers: { authorization }, url }: FastifyRequest): st
   const [scheme = '', value = ''] = authorization.split(/ +/);
   if (scheme.toLowerCase() === 'bearer') return value;
   // Only there: a browser repeats Basic credentials by itself, also on another site's behalf.
-  if (scheme.toLowerCase() !== 'basic' || !url.startsWith('/v2')) return '';
+  if (scheme.toLowerCase() !== 'basic' || !/^\/v2(?:[/?]|$)/.test(url)) return '';
   const pair = Buffer.from(value, 'base64').toString();
   return pair.slice(pair.indexOf(':') + 1);
 }
@@ -68,7 +68,7 @@ export function rateLimited(
   });
 }
 
-/** Guessing is slowed by the same limit as anonymous reads. */
+/** A failed sign-in counts as an anonymous read. */
 export async function refuseCredential(exchange: Exchange, message: string): Promise<never> {
   await limitRate(exchange, 'DETAIL', `ip:${addressOf(exchange)}`);
   throw new RegistryError('AUTHENTICATION_REQUIRED', message, {

@@ -1,21 +1,20 @@
-import type { FastifyError } from 'fastify';
+import type { FastifyError, FastifyRequest } from 'fastify';
 import { RegistryError } from '../../formats/api/errors.ts';
 import type { Exchange } from './admission.ts';
 
-export const MAX_BODY_BYTES = 4 * 1024 * 1024;
+function bodyTooLarge({ headers, routeOptions }: FastifyRequest): RegistryError {
+  const size = headers['content-length'] === undefined ? 'too large' : `${headers['content-length']} bytes`;
+  return new RegistryError(
+    'REQUEST_TOO_LARGE',
+    `The request's body is ${size}; the limit is ${routeOptions.bodyLimit} bytes.`,
+    { hint: 'Send files with skillDefinitions:upload, or `skillreg push`.' },
+  );
+}
 
-function asRegistryError(fault: unknown, requestId: string): RegistryError {
+function asRegistryError(fault: unknown, request: FastifyRequest): RegistryError {
   if (fault instanceof RegistryError && fault.status !== 500) return fault;
   const { statusCode = 500, code } = fault as Partial<FastifyError>;
-  if (statusCode === 413) {
-    return new RegistryError(
-      'REQUEST_TOO_LARGE',
-      `The request's body is past the limit of ${MAX_BODY_BYTES} bytes.`,
-      {
-        hint: 'Send files with skillDefinitions:upload, or `skillreg push`.',
-      },
-    );
-  }
+  if (statusCode === 413) return bodyTooLarge(request);
   if (statusCode < 500) {
     const isBody = code?.startsWith('FST_ERR_CTP_');
     return new RegistryError(
@@ -25,14 +24,14 @@ function asRegistryError(fault: unknown, requestId: string): RegistryError {
   }
   // Any other error's text may hold SQL or a path of the server.
   return new RegistryError('INTERNAL_ERROR', 'The registry failed unexpectedly.', {
-    hint: `Its log has the cause under the request id ${requestId}.`,
+    hint: `Its log has the cause under the request id ${request.id}.`,
     cause: fault,
   });
 }
 
 /** Logs and counts a failure, sets its status and headers, and returns what the caller may be told. */
 export function noteFailure({ services, request, reply }: Exchange, fault: unknown): RegistryError {
-  const error = asRegistryError(fault, request.id);
+  const error = asRegistryError(fault, request);
   services.metrics.errors.inc({ code: error.code });
   if (error.status >= 500 && error.cause !== undefined) {
     services.registry.log.error({ requestId: request.id, code: error.code, err: error.cause }, error.message);

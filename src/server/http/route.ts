@@ -2,6 +2,7 @@ import type { FastifyInstance, HTTPMethods } from 'fastify';
 import { RegistryError } from '../../formats/api/errors.ts';
 import type { Caller } from '../../registry/access/authenticator.ts';
 import { requireCaller, type Exchange } from './admission.ts';
+import { MAX_BODY_BYTES } from './json-body.ts';
 import type { Services } from './services.ts';
 
 export const READ: HTTPMethods[] = ['GET', 'HEAD'];
@@ -22,7 +23,7 @@ export class Router {
     this.#refuseOthers(methods, url);
   }
 
-  /** The caller is known before the body is read. */
+  /** The caller is known before the body is read, and again after it: a token may end while that arrives. */
   signedIn(
     methods: HTTPMethods[],
     url: string,
@@ -32,12 +33,16 @@ export class Router {
     app.route({
       method: methods,
       url,
+      bodyLimit: MAX_BODY_BYTES,
       onRequest: async (request, reply) => {
         reply.headers({ 'cache-control': 'no-store', 'x-request-id': request.id });
         request.setDecorator('caller', await requireCaller({ services, request, reply }));
       },
-      handler: (request, reply) =>
-        handle({ services, request, reply }, request.getDecorator<Caller>('caller')),
+      handler: async (request, reply) => {
+        const exchange = { services, request, reply };
+        const hasBody = request.body !== undefined;
+        return handle(exchange, hasBody ? await requireCaller(exchange) : request.getDecorator('caller'));
+      },
     });
     this.#refuseOthers(methods, url);
   }

@@ -2,7 +2,8 @@ import multipart, { type Multipart } from '@fastify/multipart';
 import { RegistryError } from '../../formats/api/errors.ts';
 import { authorizeSomewhere } from '../../registry/access/actor.ts';
 import { uploadDefinition } from '../../registry/sources/definitions.ts';
-import { MAX_BODY_BYTES } from '../http/failures.ts';
+import { requireCaller, type Exchange } from '../http/admission.ts';
+import { excessOf, MAX_BODY_BYTES } from '../http/json-body.ts';
 import { actionUrl, type Router } from '../http/route.ts';
 
 function malformed(fault: string): RegistryError {
@@ -16,8 +17,12 @@ function describedBy(part: Multipart | undefined): unknown {
     throw malformed('The first part is not `definition`.');
   if (part.valueTruncated)
     throw new RegistryError('REQUEST_TOO_LARGE', `\`definition\` is past ${MAX_BODY_BYTES} bytes.`);
+  // The multipart parser has already read a field that is typed as JSON.
+  if (typeof part.value !== 'string') return part.value;
+  const excess = excessOf(part.value);
+  if (excess) throw excess;
   try {
-    return typeof part.value === 'string' ? JSON.parse(part.value) : part.value;
+    return JSON.parse(part.value);
   } catch {
     throw malformed('`definition` is not valid JSON.');
   }
@@ -32,11 +37,16 @@ async function* fromClient<T>(source: AsyncIterable<T>): AsyncGenerator<T, undef
   }
 }
 
-async function* filesOf(parts: AsyncIterable<Multipart>): AsyncGenerator<AsyncIterable<Uint8Array>> {
+async function* filesOf(
+  exchange: Exchange,
+  parts: AsyncIterable<Multipart>,
+): AsyncGenerator<AsyncIterable<Uint8Array>> {
   for await (const part of parts) {
     if (part.type !== 'file') throw malformed('A part after `definition` is not a file.');
     yield fromClient<Uint8Array>(part.file);
   }
+  // The token may have ended while they arrived.
+  await requireCaller(exchange);
 }
 
 export async function uploadRoute(router: Router): Promise<void> {
@@ -50,12 +60,13 @@ export async function uploadRoute(router: Router): Promise<void> {
       parts: registry.limits.MAX_FILES + 2,
     },
   });
-  router.signedIn(['POST'], actionUrl('skillDefinitions', 'upload'), async ({ request }, caller) => {
+  router.signedIn(['POST'], actionUrl('skillDefinitions', 'upload'), async (exchange, caller) => {
+    const { request } = exchange;
     try {
       authorizeSomewhere(caller, 'provide');
       const parts = fromClient(request.parts());
       const description = describedBy((await parts.next()).value);
-      return { data: await uploadDefinition(registry, caller, description, filesOf(parts)) };
+      return { data: await uploadDefinition(registry, caller, description, filesOf(exchange, parts)) };
     } finally {
       // A client that is still sending would never get to read a refusal.
       request.raw.unpipe().resume();

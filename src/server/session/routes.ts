@@ -56,6 +56,8 @@ export function sessionRoutes(router: Router): void {
   });
 
   router.open(['POST'], actionUrl('session', 'signOut'), async (exchange) => {
+    // Another site's form sends no cookie, but could still have it cleared.
+    assertSameOrigin(exchange.request);
     const caller = await callerOf(exchange);
     if (caller) await signOut(registry, caller);
     setSessionCookie(exchange);
