@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { strToU8, zipSync } from 'fflate';
 import { beforeAll, expect, test } from 'vitest';
+import { adapterFiles } from './support/adapters.ts';
 import { readTree, skillMd, writeFiles } from './support/git.ts';
 import { startRegistry } from './support/registry.ts';
 import { folderOf, skillregAs, statesOf } from './support/skillreg-user.ts';
@@ -118,4 +119,10 @@ test("push goes by the registry's limits", async () => {
     sourceId: null,
     items: [{ id: null, state: 'blocked', error: { code: 'ARTIFACT_TOO_LARGE' } }],
   });
+});
+
+test('adapters are pushed like skills, and --rename-conflicts leaves their names alone', async () => {
+  const folder = folderOf({ ...adapterFiles({ folder: 'a/' }), ...adapterFiles({ folder: 'b/' }) });
+  const { json } = await skillreg.json('push', folder, '-n', 'harbour', '--publish', '--rename-conflicts');
+  expect(statesOf(json)).toEqual({ a: expect.stringMatching(/^published harbour\//), b: 'conflict' });
 });
