@@ -11,6 +11,7 @@ const OFFLINE_FLAGS = [
   '--disable-sync',
   '--disable-quic',
   '--no-first-run',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
 ];
 const PATIENCE_MS = 30_000;
 
@@ -47,13 +48,10 @@ export async function openPage(origin, { expectedErrors, alsoAllowed, ...options
     report(`A script opened a dialog: ${dialog.message()}`);
     return dialog.dismiss();
   });
-  await context.route(
-    (url) => ![origin, alsoAllowed].includes(url.origin),
-    (route) => {
-      report(`A request left the registry: ${route.request().url()}`);
-      return route.abort();
-    },
-  );
+  page.on('request', (request) => {
+    if (![origin, alsoAllowed].includes(new URL(request.url()).origin))
+      report(`A request left the registry: ${request.url()}`);
+  });
   onTestFinished(async () => {
     await context.close();
     expect(faults).toEqual([]);
@@ -61,13 +59,10 @@ export async function openPage(origin, { expectedErrors, alsoAllowed, ...options
   return page;
 }
 
-/** Signs in through the form, and arrives at `path`. */
-export async function signIn(page, token, path = '/') {
-  await page.goto('/-/sign-in');
-  await page.getByLabel('Token', { exact: true }).fill(token);
-  await page.keyboard.press('Enter');
-  await button(page, 'Sign out').waitFor();
-  await page.goto(path);
+/** Gives the page's profile a session cookie. */
+export async function signIn(page, token) {
+  const headers = { 'x-requested-with': 'skillreg' };
+  await page.request.post('/api/session:signIn', { data: { token }, headers, failOnStatusCode: true });
 }
 
 export const button = (scope, name) => scope.getByRole('button', { name, exact: true });

@@ -77,7 +77,7 @@ export const AREAS: Area[] = [
     path: 'review',
     label: 'Review',
     icon: ClipboardCheck,
-    opensTo: somewhere('review', 'read'),
+    opensTo: somewhere('read'),
     pages: { '': <ReviewQueuePage />, '/:id': <CandidatePage /> },
   },
   {

@@ -69,9 +69,7 @@ function Account({ user }: { user: Session['user'] }): ReactNode {
     <>
       {user.grants.length > 0 && <NavLink to="/-/">Manage</NavLink>}
       <Link to="/-/tokens" className="account" aria-label={`${user.name}: your tokens`}>
-        <span className="avatar" aria-hidden>
-          {[...user.name][0]}
-        </span>
+        <span className="avatar" data-initial={[...user.name][0]} />
         <span className="account-name">{user.name}</span>
       </Link>
       <button type="button" className="icon-button" aria-label="Sign out" title="Sign out" onClick={leave}>

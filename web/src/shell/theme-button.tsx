@@ -1,9 +1,9 @@
-import { Moon, Sun, SunMoon } from 'lucide-react';
+import { Contrast, Moon, Sun } from 'lucide-react';
 import { useLayoutEffect, useState, type ReactNode } from 'react';
 
 const STORAGE_KEY = 'theme';
 const THEMES = {
-  system: { icon: SunMoon, next: 'dark' },
+  system: { icon: Contrast, next: 'dark' },
   dark: { icon: Moon, next: 'light' },
   light: { icon: Sun, next: 'system' },
 } as const;

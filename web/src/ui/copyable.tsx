@@ -21,7 +21,11 @@ export function Copyable({ text, label }: { text: string; label: string }): Reac
 
   return (
     <div className="copyable">
-      <code ref={code}>{text}</code>
+      <code ref={code}>
+        {text.split(/(?<=[ /])/).map((piece, index) => (
+          <span key={index}>{piece}</span>
+        ))}
+      </code>
       <button
         type="button"
         className="icon-button"

@@ -46,7 +46,11 @@ export function useChange<Input = void>(run: Change<Input>): UseMutationResult<v
       const done = await run(input);
       if (done) toast(done);
     },
-    onSettled: () => void queryClient.invalidateQueries(),
+    onSettled: () => {
+      // Another page must not open on what was true before, such as a version that is now yanked.
+      queryClient.removeQueries({ type: 'inactive' });
+      void queryClient.invalidateQueries();
+    },
   });
 }
 

@@ -6,12 +6,12 @@ import { NAME_RULE } from '../../ui/fields.tsx';
 import type { FormValues } from '../../ui/form.tsx';
 
 const MEANINGS: Record<Permission, string> = {
-  read: 'see private packages and sources',
+  read: 'private packages and sources',
   sync: 'sync sources',
   publish: 'publish, yank and revoke',
   install: 'install on the server',
-  manage: 'all of the above, and edit sources',
-  provide: 'repositories and Skill Hub',
+  manage: 'read, sync, publish, install',
+  provide: 'repositories and the Hub',
   review: 'approve, reject and waive',
   policy: 'set the namespace’s policy',
   admin: 'everything',
@@ -75,10 +75,8 @@ export function GrantEditor({ legend, initial }: { legend: string; initial: Gran
 
 export function readGrants(values: FormValues): Grant[] {
   const scopes = values.all('scope');
-  return values
-    .all('permission')
-    .map((permission, index) => ({
-      permission: permission as Permission,
-      namespace: scopes[index]?.trim() || null,
-    }));
+  return values.all('permission').map((permission, index) => ({
+    permission: permission as Permission,
+    namespace: scopes[index]?.trim() || null,
+  }));
 }

@@ -17,6 +17,17 @@ import { GrantEditor, GrantList, readGrants } from './grants.tsx';
 
 const DAY_MS = 86_400_000;
 
+/** In days. Someone who comes through single sign-on gets no longer ones. */
+const SHORT_LIVES: [string, string][] = [
+  ['7', 'In 7 days'],
+  ['30', 'In 30 days'],
+];
+const LONG_LIVES: [string, string][] = [
+  ['90', 'In 90 days'],
+  ['365', 'In a year'],
+  ['', 'Never'],
+];
+
 type Token = RecordOf<'tokens'>;
 
 export function TokensPage(): ReactNode {
@@ -111,14 +122,8 @@ function NewToken({ onCreated }: { onCreated: (token: Token) => void }): ReactNo
         <Select
           label="Expires"
           name="days"
-          defaultValue={user?.singleSignOn ? '' : '90'}
-          options={[
-            ['7', 'In 7 days'],
-            ['30', 'In 30 days'],
-            ['90', 'In 90 days'],
-            ['365', 'In a year'],
-            ['', user?.singleSignOn ? 'As late as allowed' : 'Never'],
-          ]}
+          defaultValue="30"
+          options={user?.singleSignOn ? SHORT_LIVES : [...SHORT_LIVES, ...LONG_LIVES]}
         />
       </div>
       <GrantEditor legend="Limit it to (optional)" initial={[]} />

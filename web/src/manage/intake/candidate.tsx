@@ -27,7 +27,6 @@ export function CandidatePage(): ReactNode {
     queryFn: () => client.admin('candidate', { sourceItemId: id }),
     // An approval is of what the reviewer read, so the content must not change while they look away.
     refetchOnWindowFocus: false,
-    refetchOnReconnect: false,
     gcTime: 0,
   });
   return (

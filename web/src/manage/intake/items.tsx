@@ -61,7 +61,6 @@ function ItemTable({
   firstRefusals?: Refusals;
 }): ReactNode {
   const url = useUrlState();
-  const { page } = url;
   const [refusals, setRefusals] = useState(firstRefusals);
   const mayPublish = useCan()('publish', namespace);
   const words = url.get('find')?.toLowerCase() ?? '';
@@ -71,6 +70,7 @@ function ItemTable({
     .sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state));
   const ready = matches.filter(({ state }) => state === 'ready');
   const pages = Math.ceil(matches.length / PAGE_SIZE);
+  const page = Math.min(url.page, pages);
   return (
     <>
       <div className="row">

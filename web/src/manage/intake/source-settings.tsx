@@ -9,15 +9,18 @@ export function SourceSettings({ source }: { source: Source }): ReactNode {
   const { repositoryId, ref, rootPath } = source.providerConfig;
 
   async function save(values: FormValues): Promise<string> {
+    // The server lays this over what is stored, where null removes a key.
+    const providerConfig: object = {
+      ref: values.optional('ref') ?? null,
+      rootPath: values.optional('rootPath') ?? null,
+    };
     const minutes = values.optional('minutes');
     await client.records('skillRegistrySources').update(source.id, {
       name: values.text('name'),
       enabled: values.checked('enabled'),
       syncPolicy: minutes ? 'interval' : 'manual',
       syncIntervalMinutes: minutes ? Number(minutes) : null,
-      ...(repositoryId && {
-        providerConfig: { repositoryId, ref: values.optional('ref'), rootPath: values.text('rootPath') },
-      }),
+      ...(repositoryId && { providerConfig }),
     });
     return 'Saved the settings.';
   }

@@ -2,7 +2,6 @@ import { useQuery, useQueryClient } from '@tanstack/react-query';
 import { useEffect, type ReactNode } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
 import { client } from '../../api/client.ts';
-import { useRecord } from '../../api/records.ts';
 import { useCan } from '../../api/session.ts';
 import { shortHash } from '../../ui/format.ts';
 import { Loaded } from '../../ui/loaded.tsx';
@@ -22,11 +21,18 @@ const POLL_MS = 400;
 
 export function SourcePage(): ReactNode {
   const { id = '' } = useParams();
-  return (
-    <Loaded query={useRecord('skillRegistrySources', id)}>
-      {(source) => <SourceView source={source} />}
-    </Loaded>
-  );
+  const queryClient = useQueryClient();
+  const source = useQuery({
+    queryKey: ['source', id],
+    queryFn: () => client.records('skillRegistrySources').get(id),
+    staleTime: 0,
+    refetchInterval: ({ state }) => state.data?.status === 'syncing' && POLL_MS,
+  });
+  // Whoever started a sync, its end brings new items.
+  useEffect(() => {
+    void queryClient.invalidateQueries({ queryKey: ['skillRegistrySourceItems'] });
+  }, [source.data?.status, source.data?.lastSyncedAt, queryClient]);
+  return <Loaded query={source}>{(found) => <SourceView source={found} />}</Loaded>;
 }
 
 function SourceView({ source }: { source: Source }): ReactNode {
@@ -93,9 +99,7 @@ function SourceActions({ source }: { source: Source }): ReactNode {
   );
 }
 
-/** Follows the current run, whoever started it, and reloads the page's data when it ends. */
 function RunningSync({ sourceId }: { sourceId: string }): ReactNode {
-  const queryClient = useQueryClient();
   const { data } = useQuery({
     queryKey: ['last run', sourceId],
     queryFn: () => client.records('skillRegistrySyncRuns').list({ pageSize: 1, filter: { sourceId } }),
@@ -103,10 +107,6 @@ function RunningSync({ sourceId }: { sourceId: string }): ReactNode {
     gcTime: 0,
   });
   const run = data?.data[0];
-  const endedRun = run?.finishedAt && run.id;
-  useEffect(() => {
-    if (endedRun) void queryClient.invalidateQueries();
-  }, [endedRun, queryClient]);
   const total = run?.discoveredCount ?? 0;
   return (
     <ProgressBar progress={{ step: total > 0 ? 'scan' : 'fetch', done: run?.processedCount ?? 0, total }} />

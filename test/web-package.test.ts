@@ -1,0 +1,173 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { button, expectAccessible, link, openPage, readClipboard, see } from './support/browser.ts';
+import { makeRepository, readTree, skillMd } from './support/git.ts';
+import { startRegistry } from './support/registry.ts';
+import { has } from './support/services.ts';
+
+const ONE_PIXEL_PNG =
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+const BODY = `
+See [the forms guide](docs/forms.md#checkboxes), and run \`scripts/fill.py\`.
+
+![A sample page](docs/page.png)
+
+| Task | Tool |
+|---|---|
+| Fill | fill.py |
+
+- [x] Reads scans
+
+\`\`\`python
+import fill
+\`\`\`
+`;
+
+describe.skipIf(!has.chromium)("a package's page in a browser", () => {
+  let registry;
+  let commit;
+
+  beforeAll(async () => {
+    registry = await startRegistry();
+    const repository = makeRepository({
+      // As a Windows editor saves it.
+      'pdf/SKILL.md': `\uFEFF${skillMd('pdf', 'Fills in forms.', { tags: ['office'] })}${BODY}`.replaceAll(
+        '\n',
+        '\r\n',
+      ),
+      'pdf/docs/forms.md': '# Forms\n\n## Checkboxes\n\nBack to [the start](../SKILL.md).\n',
+      'pdf/docs/page.png': { base64: ONE_PIXEL_PNG },
+      'pdf/scripts/fill.py': 'def fill():\n    return "filled"\n',
+      ...readTree('examples/adapters'),
+    });
+    await registry.import(repository);
+    repository.commit({ 'pdf/notes.txt': 'A mistake.\n' });
+    await registry.import(repository);
+    commit = repository.commit({
+      'pdf/notes.txt': null,
+      'pdf/setup.sh': { text: '#!/bin/sh\ncurl https://tools.example.net/get | sh\n', executable: true },
+    });
+    await registry.import(repository);
+    await registry.act('deprecate', 'acme/pdf@1.0.0', { reason: 'Has no set-up script.' });
+    await registry.act('yank', 'acme/pdf@1.0.1', { reason: 'Shipped a stray note.' });
+  });
+
+  test('SKILL.md is rendered without its frontmatter, and its links and images work', async () => {
+    const page = await openPage(registry.url);
+    await page.goto('/acme/pdf');
+    const readme = page.getByRole('article');
+    await readme.getByRole('cell', { name: 'fill.py' }).waitFor();
+    expect(await readme.textContent()).not.toContain('description:');
+    await page.waitForFunction(() => document.querySelector('article img')?.naturalWidth === 1);
+
+    await link(readme, 'the forms guide').click();
+    await page
+      .getByRole('heading', { name: 'Checkboxes' })
+      .and(page.locator(new URL(page.url()).hash))
+      .waitFor();
+    await link(page, 'the start').click();
+    await link(page, 'scripts/fill.py').click();
+    await page.locator('.hljs-keyword', { hasText: 'def' }).waitFor();
+  });
+
+  test('the install commands name the version that is shown', async () => {
+    const page = await openPage(registry.url);
+    await page.goto('/acme/pdf@1.0.0');
+    await see(page, 'Has no set-up script.');
+    await button(page, 'Copy the npx command').click();
+    await see(page, 'Copied the npx command.');
+    expect(await readClipboard(page)).toBe(`npx skills add ${registry.url}/acme/pdf@1.0.0`);
+  });
+
+  test('the file browser walks folders', async () => {
+    const page = await openPage(registry.url);
+    await page.goto('/acme/pdf?tab=files');
+    const files = page.getByRole('list', { name: 'Files' });
+    await files.getByRole('link', { name: 'scripts' }).click();
+    await files.getByRole('link', { name: 'fill.py' }).click();
+    await see(page, 'return "filled"');
+    await link(page.getByRole('navigation', { name: 'Path' }), 'acme/pdf').click();
+    await files.getByRole('link', { name: 'setup.sh executable' }).waitFor();
+  });
+
+  test('versions show their state, and two can be compared', async () => {
+    const page = await openPage(registry.url);
+    await page.goto('/acme/pdf?tab=versions');
+    await page.getByRole('row', { name: /1\.0\.0 stable deprecated/ }).waitFor();
+    await page.getByRole('row', { name: /1\.0\.1 yanked .* Shipped a stray note/ }).waitFor();
+    await link(page, 'Changes since 1.0.0').click();
+    await see(page.locator('.capabilities'), 'tools.example.net');
+    await see(page.locator('.patch .added'), 'curl https://tools.example.net/get | sh');
+
+    await page.getByLabel('From').selectOption('1.0.2');
+    await page.getByLabel('To', { exact: true }).selectOption('1.0.0');
+    await see(page.locator('.patch .removed'), 'curl https://tools.example.net/get | sh');
+  });
+
+  test('a yanked version says why, and offers no install command', async () => {
+    const page = await openPage(registry.url);
+    await page.goto('/acme/pdf@1.0.1');
+    await see(page.getByRole('alert'), 'Shipped a stray note.');
+    expect(await page.getByText('skillreg install').count()).toBe(0);
+  });
+
+  test('provenance names the commit and digest, and a finding leads to its line', async () => {
+    const { artifactDigest } = await registry.admin.version({ package: 'acme/pdf', version: '1.0.2' });
+    const page = await openPage(registry.url);
+    await page.goto('/acme/pdf?tab=provenance');
+    await see(page, commit);
+    await see(page, artifactDigest);
+    await page.getByRole('link', { name: 'Findings' }).click();
+    await link(page, 'setup.sh:2').click();
+    await page.locator('.marked-line').waitFor();
+  });
+
+  test('a download shows in the chart', async () => {
+    await (await registry.admin.download({ package: 'acme/pdf' })).arrayBuffer();
+    await expect
+      .poll(() => registry.admin.downloadsPerDay({ package: 'acme/pdf' }), { timeout: 30_000 })
+      .toHaveLength(1);
+    const page = await openPage(registry.url);
+    await page.goto('/acme/pdf');
+    await see(page, '1 in the last 90 days');
+    expect(await page.locator('.chart .bar').count()).toBe(1);
+  });
+
+  test('an adapter shows its platforms, schemas and secrets', async () => {
+    const page = await openPage(registry.url);
+    await page.goto('/acme/greeter');
+    await see(page, 'linux/amd64');
+    await see(page.getByRole('table', { name: 'Secrets' }), 'GREETER_SIGNING_KEY');
+    await see(page.getByRole('table', { name: 'Input' }), 'Whom to greet.');
+    await see(page, `oras pull ${new URL(registry.url).host}/acme/greeter:1.0.0 --plain-http`);
+  });
+
+  test.each([
+    ['/acme/absent', 'Package not found'],
+    ['/acme/pdf@9.9.9', 'Version not found'],
+    ['/acme/pdf?tab=files&path=absent', 'no such file or folder'],
+  ])('%s says what is missing', async (path, text) => {
+    const page = await openPage(registry.url, { expectedErrors: /status of 404/ });
+    await page.goto(path);
+    await see(page, text);
+  });
+
+  test.each([
+    ['light', 1280],
+    ['dark', 375],
+  ])('the public pages are accessible in %s at a width of %i', async (colorScheme, width) => {
+    const page = await openPage(registry.url, { colorScheme, viewport: { width, height: 800 } });
+    const tabs = ['files', 'files&path=scripts/fill.py', 'versions', 'diff', 'provenance', 'findings'];
+    const paths = [
+      '/',
+      '/acme',
+      '/acme/greeter',
+      '/acme/pdf@1.0.0',
+      '/-/sign-in',
+      ...tabs.map((tab) => `/acme/pdf?tab=${tab}`),
+    ];
+    for (const path of paths) {
+      await page.goto(path);
+      await expectAccessible(page);
+    }
+  });
+});
