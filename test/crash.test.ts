@@ -4,7 +4,6 @@ import fc from 'fast-check';
 import { beforeAll, expect, it } from 'vitest';
 import { digestOf, hexOf, sha256Hex } from '../src/formats/digest.ts';
 import { checkBlobs } from '../src/registry/maintenance/fsck.ts';
-import { tick } from '../src/registry/maintenance/tick.ts';
 import { rowsOf, withBackends } from './support/backends.ts';
 import { runCli } from './support/cli.ts';
 import { makeRepository, skillMd, writeFiles } from './support/git.ts';
@@ -164,10 +163,7 @@ it.each(ROUNDS)(
 );
 
 it('ends with every version whole, each content published once, and no garbage', async () => {
-  await withBackends(registry, async (opened) => {
-    // Twice, since the first sweep of the store may begin where a killed one ended.
-    for (let sweeps = 0; sweeps < 2;) if (!(await tick(opened)).more) sweeps++;
-  });
+  expect((await registry.operate(['gc'])).status).toBe(0);
   await expectWhole(acknowledged);
   expect((await registry.operate(['fsck', '--json'])).json).toMatchObject({ ok: true, problems: [] });
 

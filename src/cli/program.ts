@@ -10,11 +10,11 @@ const { version } = createRequire(import.meta.url)('#package') as { version: str
 /** Runs the command line and sets the exit status: 0, 1 for a failure, 2 for wrong usage. */
 export async function runProgram(groups: ((program: Command) => void)[]): Promise<void> {
   // A reader such as `head` may leave early. The work still has to finish.
-  for (const stream of [process.stdout, process.stderr]) {
-    stream.on('error', (error: NodeJS.ErrnoException) => {
-      if (error.code !== 'EPIPE') throw error;
-    });
-  }
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+  });
+  // Nor may a log on a full disk end the server; there is nowhere left to report that.
+  process.stderr.on('error', () => undefined);
   const program = new Command('skillreg')
     .description('Publish, review and install agent skills and workflow adapters.')
     .version(version)

@@ -1,7 +1,7 @@
 // The only place that names a driver. Each is loaded only where it is used.
 import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { destination, pino, stdTimeFunctions } from 'pino';
+import { pino, stdTimeFunctions } from 'pino';
 import type { Backend } from '../backends/backend.ts';
 import type { BlobStore } from '../backends/blobs/blob-store.ts';
 import { openFilesystemStore } from '../backends/blobs/filesystem.ts';
@@ -67,7 +67,8 @@ export async function openRegistry(settings: Settings, env: Environment): Promis
       timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },
     },
-    destination(process.stderr.fd),
+    // The console drops a line that it can't write. pino's own stream would end the process on a full disk.
+    { write: (line) => console.error(line.trimEnd()) },
   );
   await mkdir(settings.DATA_DIR, { recursive: true, mode: 0o700 });
 

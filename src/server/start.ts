@@ -1,20 +1,17 @@
 import type { RequestListener, Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import { RegistryError } from '../formats/api/errors.ts';
 import { ensureAdmin } from '../registry/access/users.ts';
 import { startTicking } from '../registry/maintenance/tick.ts';
-import { recoverRuns } from '../registry/sync/run.ts';
+import { recoverAllRuns } from '../registry/sync/run.ts';
 import { buildApp } from './app.ts';
 import { createServices } from './http/services.ts';
 import { openRegistry } from './open-registry.ts';
 import { secretFile } from './secret-file.ts';
 import { isPublic, readSettings, unknownVariables } from './settings/read.ts';
-
-/** Under the 30 seconds that process managers commonly allow. */
-const DRAIN_MS = 20_000;
+import { prepareShutdown } from './shutdown.ts';
 
 export interface ServerOptions {
   /** Default `127.0.0.1`. */
@@ -50,7 +47,6 @@ export async function start({
   port = 7400,
   env = process.env,
 }: ServerOptions): Promise<[RunningServer, StartReport]> {
-  const startedAt = Date.now();
   const settings = readSettings(env);
   const registry = await openRegistry(settings, env);
   let app: FastifyInstance | undefined;
@@ -60,31 +56,21 @@ export async function start({
     const adminToken = settings.ADMIN_TOKEN ?? (await secretFile(tokenFile));
     const services = await createServices(registry, settings);
     app = await buildApp(services);
+    const shutDown = prepareShutdown(app, services);
 
     // The port comes first, so that a second start by mistake takes nothing from the running registry.
     const letRequestsIn = holdRequests(app.server);
     const url = await listen(app, host, port);
-    if (!registry.locks.shared && !registry.distributed) await recoverRuns(registry, startedAt);
+    if (!registry.locks.shared && !registry.distributed) await recoverAllRuns(registry);
     const chosen = settings.ADMIN_TOKEN !== undefined;
     const isFirstStart = await ensureAdmin(registry.database, adminToken, { chosen });
     letRequestsIn();
     const stopTicking = startTicking(registry);
 
-    const listening = app;
     let closing: Promise<void> | undefined;
     async function close(): Promise<void> {
       stopTicking();
-      const { server } = listening;
-      const sweeper = setInterval(() => server.closeIdleConnections(), 50);
-      await Promise.race([
-        listening.close().then(() => registry.background.drain()),
-        sleep(DRAIN_MS, undefined, { ref: false }),
-      ]);
-      clearInterval(sweeper);
-      server.closeAllConnections();
-      await services.downloads
-        .flush()
-        .catch((error: unknown) => registry.log.error({ err: error }, 'Download counts were lost'));
+      await shutDown();
       await registry.close();
     }
     const report: StartReport = {

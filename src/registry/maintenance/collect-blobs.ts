@@ -47,6 +47,11 @@ export async function collectBlobs(backends: Backends, options: CollectOptions):
   return { deleted: rows.deleted + strays.deleted, more: rows.more || strays.more };
 }
 
+/** Makes the next round begin at the top of the store's listing. */
+export function restartSweep(database: Database): Promise<void> {
+  return database.write((sql) => writePosition(sql, ''));
+}
+
 async function collectUnreferenced(backends: Backends, options: CollectOptions): Promise<Collected> {
   const { database, locks } = backends;
   const due = await findDue(database.sql, options);
@@ -55,7 +60,8 @@ async function collectUnreferenced(backends: Backends, options: CollectOptions):
     const tombstones = await database.write(async (sql) => {
       // A blob that was released meanwhile has its grace period before it again.
       const digests = (await findDue(sql, options)).filter((digest) => free.has(digest));
-      await scheduleCheck(sql, digests, options.now + options.recheckMs);
+      // Never at this same moment, or rounds that share it would find the same batch for ever.
+      await scheduleCheck(sql, digests, options.now + Math.max(1, options.recheckMs));
       return tombstoneUnreferenced(sql, digests);
     });
     await deleteTombstoned(backends, tombstones);

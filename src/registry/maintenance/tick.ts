@@ -44,6 +44,7 @@ export async function tick(registry: Registry, now = Date.now()): Promise<TickRe
   ): Promise<number> {
     let succeeded = 0;
     await inParallel(items, concurrency, async (item) => {
+      if (registry.background.isStopping) return;
       await lock?.extend();
       await work(item).then(
         () => succeeded++,

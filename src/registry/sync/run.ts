@@ -22,6 +22,12 @@ export function syncAlreadyRunning(): RegistryError {
   });
 }
 
+export function runAbandoned(): RegistryError {
+  return new RegistryError('SYNC_STUCK_RECOVERED', 'The run fell silent, or its process ended.', {
+    hint: 'Sync again.',
+  });
+}
+
 export async function beginRun(
   sql: Sql,
   sourceId: number,
@@ -137,9 +143,7 @@ export async function recoverRuns(
     .where('heartbeatAt', '<', silentSince)
     .limit(config.MAINTENANCE_BATCH_SIZE)
     .execute();
-  const error = new RegistryError('SYNC_STUCK_RECOVERED', 'The run fell silent, or its process ended.', {
-    hint: 'Sync again.',
-  });
+  const error = runAbandoned();
   let recovered = 0;
   for (const { sourceId } of stuck) {
     if (!(await database.write((sql) => failActiveRun(sql, sourceId, error, silentSince)))) continue;
@@ -147,4 +151,9 @@ export async function recoverRuns(
     recovered++;
   }
   return recovered;
+}
+
+/** For when no process can still be at work on a run: at the start of the only one, and after a restore. */
+export async function recoverAllRuns(registry: Registry): Promise<void> {
+  while ((await recoverRuns(registry, Number.MAX_SAFE_INTEGER)) > 0);
 }

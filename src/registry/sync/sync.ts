@@ -13,7 +13,7 @@ import { withSnapshot } from '../sources/snapshots.ts';
 import { sourceLockName } from '../sources/source-lock.ts';
 import { MINUTE } from '../time.ts';
 import { refreshItems } from './refresh.ts';
-import { beginRun, endRun, passFence, syncAlreadyRunning, type Run } from './run.ts';
+import { beginRun, endRun, passFence, runAbandoned, syncAlreadyRunning, type Run } from './run.ts';
 
 const RETRY_FAILING_MS = 1_000;
 
@@ -55,7 +55,11 @@ export async function syncSource(
     });
 
   const finished = execute(registry, { ...begun, lock, userId: actor.userId });
-  background.track(`Sync of source ${sourceId}`, finished);
+  // Replicas recover nothing at start-up, so a run left open would block its source until it counted as stuck.
+  background.track(`Sync of source ${sourceId}`, finished, async () => {
+    await lock.release();
+    await database.write((sql) => endRun(sql, begun.run, { status: 'failed', error: runAbandoned() }));
+  });
   return { runId: String(begun.run.id), status: wait ? await finished : 'running' };
 }
 

@@ -1,6 +1,6 @@
 import { restoreBackup, writeBackup } from '../../../registry/backup/index.ts';
 import { rebuildListings } from '../../../registry/catalog/listings.ts';
-import { recoverRuns } from '../../../registry/sync/run.ts';
+import { recoverAllRuns } from '../../../registry/sync/run.ts';
 import type { Outcome } from '../../command.ts';
 import { withProgress } from '../../terminal/progress.ts';
 import { lines, plural, symbol } from '../../terminal/text.ts';
@@ -26,7 +26,7 @@ export async function restore(file: string): Promise<Outcome> {
       const restored = await withProgress('Restoring', undefined, () =>
         restoreBackup(registry, file, (sql) => rebuildListings(registry.database, sql)),
       );
-      await recoverRuns(registry, Number.MAX_SAFE_INTEGER);
+      await recoverAllRuns(registry);
       return restored;
     },
     { mayCreate: true },

@@ -1,4 +1,5 @@
 import { RegistryError } from '../../../formats/api/errors.ts';
+import { restartSweep } from '../../../registry/maintenance/collect-blobs.ts';
 import { tick, type TickCounts } from '../../../registry/maintenance/tick.ts';
 import type { Outcome } from '../../command.ts';
 import { fields } from '../../terminal/table.ts';
@@ -22,6 +23,7 @@ export async function gc(): Promise<Outcome> {
     deletedBlobs: 0,
   };
   await withRegistry(async (registry) => {
+    await restartSweep(registry.database);
     // One moment for all rounds, so that what falls due meanwhile can't keep this going.
     const now = Date.now();
     for (let more = true; more;) {

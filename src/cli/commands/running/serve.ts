@@ -44,7 +44,7 @@ export async function serve({ host, port, examples, json }: ServeOptions): Promi
 
   await stopped;
   await server.close();
-  // A sync that outlasted the drain may still hold a git process; the next start recovers its run.
+  // A sync that outlasted the drain may still hold a git process.
   process.exit(0);
 }
 
