@@ -1,10 +1,9 @@
 # The full image has the compiler that better-sqlite3 needs where it has no prebuilt binary.
 FROM node:20-bookworm AS build
 WORKDIR /app
-COPY package.json package-lock.json ./
-RUN npm ci
 COPY . .
-RUN npm run build && npm prune --omit=dev
+# `npm ci` builds too.
+RUN npm ci && npm prune --omit=dev --ignore-scripts
 
 FROM node:20-bookworm-slim
 # tini reaps the processes that git leaves behind when it is timed out.

@@ -100,7 +100,7 @@ export async function openRegistry(settings: Settings, env: Environment): Promis
       close,
       git: new GitManager({ database, mirrorsPath: inData('mirrors'), secretKey, limits }),
       hub: new SkillHub({ database, vault, spoolPath: inData('uploads'), limits }),
-      jobs: keep(new JobPool()),
+      jobs: keep(new JobPool(log)),
       background: new Background(log),
       config: settings,
       projectionPath: projectionPath && resolve(projectionPath),

@@ -1,7 +1,6 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll } from 'vitest';
 
 const cleanups = [];
 
@@ -10,9 +9,10 @@ export function afterFile(cleanup) {
   cleanups.push(cleanup);
 }
 
-afterAll(async () => {
+/** Called after each test file, and after each benchmark. */
+export async function cleanUp() {
   for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
-});
+}
 
 /** An empty folder that is removed after the test file. */
 export function tempDir() {

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
+import type { Logger } from 'pino';
 import { Tinypool } from 'tinypool';
 import { RegistryError } from '../../formats/api/errors.ts';
 import type { JobInput, JobName, JobOutput, Reply } from './worker.ts';
@@ -18,11 +19,17 @@ export class JobPool {
     // A thread that is handed one small job at a time idles whenever the main thread is busy.
     concurrentTasksPerWorker: JOBS_PER_THREAD,
     idleTimeout: IDLE_MS,
+    // The flags of a program that embeds us may make no sense for this file.
+    execArgv: [],
     resourceLimits: { maxYoungGenerationSizeMb: 16 },
   });
 
   /** For readers that load whole artifacts: only a few at a time, however many requests ask. */
   readonly inTurn = pLimit(2);
+
+  constructor(log: Logger) {
+    this.#threads.on('error', (error) => log.error({ err: error }, 'A worker thread failed'));
+  }
 
   async run<N extends JobName>(name: N, input: JobInput<N>): Promise<JobOutput<N>> {
     const reply = (await this.#threads.run({ name, input })) as Reply;
