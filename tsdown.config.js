@@ -9,8 +9,9 @@ const shared = {
 };
 
 // Finding and loading files is most of the CLI's start-up time. So `--help` gets one file, and `list` and
-// `audit`, which run whenever an agent starts, one more, with the libraries that they need inside.
-const INLINED = ['commander', 'p-limit', 'yocto-queue', 'proxy-from-env'];
+// `audit`, which run whenever an agent starts, one more, with the libraries that they need inside. zod is
+// inlined too: as published it is a hundred files.
+const INLINED = ['commander', 'p-limit', 'yocto-queue', 'proxy-from-env', 'zod'];
 const groups = [
   // Not main.ts itself: it awaits the command, whose own file imports this one.
   { name: 'start', tags: ['$initial'], test: (id) => !id.endsWith('main.ts'), priority: 1 },

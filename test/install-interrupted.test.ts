@@ -63,3 +63,15 @@ test('installs at the same time all end up in the lockfile', async () => {
   expect(Object.keys(project.lockfile().packages)).toEqual(SLUGS.map((slug) => `acme/${slug}`));
   await project.ok('verify');
 });
+
+test('Ctrl-C during a wait keeps what was installed by then, and leaves nothing behind', async () => {
+  const slow = await startRogueRegistry(['a', 'b'].map((slug) => release(`acme/${slug}`, '1.0.0')));
+  slow.intercept = (action, _, request) => action === 'download' && request.url.includes('acme%2Fb');
+  const project = makeProject(slow);
+  const { child, finished } = project.start('install', 'acme/*');
+  await expect.poll(() => project.entries('.agents/skills'), { timeout: 60_000 }).toEqual(['a']);
+  child.kill('SIGINT');
+  await finished;
+  expect(Object.keys(project.lockfile().packages)).toEqual(['acme/a']);
+  expect(project.entries()).toEqual(['.agents', 'skillreg-lock.json']);
+});

@@ -1,14 +1,12 @@
-import { createReadStream, type Stats } from 'node:fs';
-import { lstat, readdir, readFile } from 'node:fs/promises';
+import { createReadStream, lstatSync, readdirSync, readFileSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { digestOf, digestOfStream } from '../formats/digest.ts';
 import type { FileSummary } from '../formats/package/types.ts';
-import { unlessMissing } from './files.ts';
+import { LARGE_FILE_BYTES } from './files.ts';
 
 /** What running a skill or browsing its folder leaves behind. */
 const LITTER =
   /(?:^|\/)(?:__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.DS_Store|Thumbs\.db|desktop\.ini)(?:\/|$)|\.py[co]$/;
-const STREAM_ABOVE_BYTES = 1024 * 1024;
 
 export type ExpectedFile = Omit<FileSummary, 'size'>;
 
@@ -22,11 +20,11 @@ export async function compareFolder(
   folder: string,
   expected: readonly ExpectedFile[],
 ): Promise<FileChange[] | undefined> {
-  const stats = await unlessMissing(lstat(folder));
+  const stats = lstatSync(folder, { throwIfNoEntry: false });
   if (!stats) return undefined;
   // Some file systems hand names back in another Unicode form.
   const found = new Map(
-    (stats.isDirectory() ? await listFiles(folder) : []).map((path) => [path.normalize(), path]),
+    (stats.isDirectory() ? listFiles(folder) : []).map((path) => [path.normalize(), path]),
   );
   if (stats.isDirectory() && found.size === 0) return undefined;
   const changes: FileChange[] = [];
@@ -43,12 +41,12 @@ export async function compareFolder(
 
 /** Whether `path` is a regular file with those bytes and that executable bit. */
 export async function fileMatches(path: string, expected: Omit<ExpectedFile, 'path'>): Promise<boolean> {
-  const stats = await lstat(path);
-  if (!stats.isFile() || !hasMode(stats, expected.executable)) return false;
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile() || !hasMode(stats, expected.executable)) return false;
   const digest =
-    stats.size > STREAM_ABOVE_BYTES
+    stats.size > LARGE_FILE_BYTES
       ? await digestOfStream(createReadStream(path))
-      : digestOf(await readFile(path));
+      : digestOf(readFileSync(path));
   return digest === `sha256:${expected.sha256}`;
 }
 
@@ -57,9 +55,9 @@ function hasMode(stats: Stats, executable: boolean): boolean {
 }
 
 /** Everything but folders. Links are listed, never followed. */
-async function listFiles(folder: string, prefix = '', paths: string[] = []): Promise<string[]> {
-  for (const entry of await readdir(join(folder, prefix), { withFileTypes: true })) {
-    if (entry.isDirectory()) await listFiles(folder, `${prefix}${entry.name}/`, paths);
+function listFiles(folder: string, prefix = '', paths: string[] = []): string[] {
+  for (const entry of readdirSync(join(folder, prefix), { withFileTypes: true })) {
+    if (entry.isDirectory()) listFiles(folder, `${prefix}${entry.name}/`, paths);
     else paths.push(prefix + entry.name);
   }
   return paths;

@@ -1,6 +1,11 @@
-import { rename, rm, writeFile } from 'node:fs/promises';
+// Small files are read and written synchronously throughout the installer. An install is thousands of
+// tiny operations, and handing each one to a thread takes longer than the operation.
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { scratchPath } from './scratch.ts';
+
+/** Above this, a file is worth not blocking for. */
+export const LARGE_FILE_BYTES = 1024 * 1024;
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -21,17 +26,14 @@ export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undef
 }
 
 /** A reader sees the old content or the new. A link at `path` is replaced, never followed. */
-export async function writeFileAtomically(
-  path: string,
-  content: string | Uint8Array,
-  mode = 0o666,
-): Promise<void> {
+export function writeFileAtomically(path: string, content: string, mode = 0o666): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const temporary = scratchPath(dirname(path));
   try {
-    await writeFile(temporary, content, { mode, flag: 'wx' });
-    await rename(temporary, path);
+    writeFileSync(temporary, content, { mode, flag: 'wx' });
+    renameSync(temporary, path);
   } catch (error) {
-    await rm(temporary, { force: true });
+    rmSync(temporary, { force: true });
     throw error;
   }
 }

@@ -1,10 +1,10 @@
 // Changes an installed folder in one step, so that an agent never reads half of one.
-import { existsSync, renameSync } from 'node:fs';
-import { lstat, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { existsSync, lstatSync, mkdirSync, renameSync, rmdirSync, writeFileSync } from 'node:fs';
+import { lstat, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { assertSafePaths } from '../formats/package/paths.ts';
 import type { PackageFile } from '../formats/package/types.ts';
-import { unlessMissing } from './files.ts';
+import { LARGE_FILE_BYTES, unlessMissing } from './files.ts';
 import { hasDeadOwner, isScratch, scratchPath } from './scratch.ts';
 
 const INCOMING = '.new';
@@ -20,21 +20,25 @@ export async function replaceFolder(target: string, files: readonly PackageFile[
   try {
     await writeFiles(incoming, files);
     // Node can't exchange two folders. Nothing runs between these renames, and `settle` mends a kill there.
-    if (await unlessMissing(lstat(target))) renameSync(target, outgoing);
+    const isTaken = lstatSync(target, { throwIfNoEntry: false }) !== undefined;
+    if (isTaken) renameSync(target, outgoing);
     renameSync(incoming, target);
+    if (!isTaken) rmdirSync(scratch);
   } finally {
-    await settle(scratch);
+    if (existsSync(scratch)) await settle(scratch);
   }
 }
 
 async function writeFiles(folder: string, files: readonly PackageFile[]): Promise<void> {
   for (const directory of new Set(files.map(({ path }) => dirname(join(folder, path))))) {
-    await mkdir(directory, { recursive: true });
+    mkdirSync(directory, { recursive: true });
   }
   // SKILL.md goes last, so that even an agent that searches hidden folders finds no unfinished skill.
   const isSkillFile = ({ path }: PackageFile): number => Number(basename(path) === 'SKILL.md');
   for (const { path, content, executable } of files.toSorted((a, b) => isSkillFile(a) - isSkillFile(b))) {
-    await writeFile(join(folder, path), content, { mode: executable ? 0o755 : 0o644, flag: 'wx' });
+    const options = { mode: executable ? 0o755 : 0o644, flag: 'wx' };
+    if (content.length > LARGE_FILE_BYTES) await writeFile(join(folder, path), content, options);
+    else writeFileSync(join(folder, path), content, options);
   }
 }
 
@@ -57,7 +61,10 @@ export async function tidy(directory: string): Promise<void> {
 
 async function settle(scratch: string): Promise<void> {
   const names = (await unlessMissing(readdir(scratch))) ?? [];
-  const name = names.find((entry) => entry.endsWith(OUTGOING))?.slice(0, -OUTGOING.length);
+  // A cloned project can bring its own leftovers, which must not turn into a hidden folder such as .git.
+  const name = names
+    .find((entry) => entry.endsWith(OUTGOING) && !entry.startsWith('.'))
+    ?.slice(0, -OUTGOING.length);
   if (name && names.includes(name + INCOMING) && !existsSync(join(dirname(scratch), name))) {
     await unlessMissing(rename(join(scratch, name + OUTGOING), join(dirname(scratch), name)));
   }

@@ -29,7 +29,7 @@ export function clientFor(url: string, token: string | undefined): RegistryClien
 
 export function noRegistry(): RegistryError {
   return new RegistryError('NO_REGISTRY', 'No registry is configured.', {
-    hint: 'Run `skillreg login URL`, pass --registry URL or set SKILL_REGISTRY_URL. `skillreg serve` starts one.',
+    hint: 'Run `skillreg login URL` or pass --registry URL. `skillreg serve` starts one.',
   });
 }
 

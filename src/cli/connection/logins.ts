@@ -1,5 +1,5 @@
-import { mkdir, readFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { readFile } from 'node:fs/promises';
+
 import { RegistryError } from '../../formats/api/errors.ts';
 import { isRecord, unlessMissing, writeFileAtomically } from '../../installer/files.ts';
 import { normalizeRegistryUrl } from '../../installer/registry-url.ts';
@@ -30,9 +30,8 @@ export async function readLogins(): Promise<Logins> {
   });
 }
 
-async function writeLogins(logins: Logins): Promise<void> {
-  await mkdir(dirname(loginsPath()), { recursive: true, mode: 0o700 });
-  await writeFileAtomically(loginsPath(), `${JSON.stringify({ version: 1, ...logins }, null, 2)}\n`, 0o600);
+function writeLogins(logins: Logins): void {
+  writeFileAtomically(loginsPath(), `${JSON.stringify({ version: 1, ...logins }, null, 2)}\n`, 0o600);
 }
 
 /** Makes `url` the default registry, with a token or as an anonymous reader. */
@@ -41,7 +40,7 @@ export async function saveLogin(url: string, token: string | undefined): Promise
   const { tokens } = await readLogins();
   if (token) tokens[registry] = token;
   else delete tokens[registry];
-  await writeLogins({ registry, tokens });
+  writeLogins({ registry, tokens });
 }
 
 /** Leaves a user who already has a login alone. Answers whether it saved. */
@@ -56,6 +55,6 @@ export async function removeLogin(url: string): Promise<boolean> {
   const { registry, tokens } = await readLogins();
   if (registry !== url && !(url in tokens)) return false;
   delete tokens[url];
-  await writeLogins({ registry: registry === url ? undefined : registry, tokens });
+  writeLogins({ registry: registry === url ? undefined : registry, tokens });
   return true;
 }

@@ -47,6 +47,8 @@ function columnsOf(character: string): number {
 }
 
 export function widthOf(text: string): number {
+  const plain = unstyled(text);
+  if (!/[^ -~]/.test(plain)) return plain.length;
   let width = 0;
   for (const character of render(text, false)) width += columnsOf(character);
   return width;

@@ -1,10 +1,12 @@
 // The steps that install, update and rollback share. One package's failure never stops the others.
+import { onExit } from 'signal-exit';
 import { hasCode, RegistryError } from '../../formats/api/errors.ts';
 import type { Diff } from '../../formats/api/shapes.ts';
 import { keyOf, labelOf, type Entry, type Wanted } from '../project/entry.ts';
 import { tidyCache } from '../registry/cache.ts';
 import type { Catalog } from '../registry/catalog.ts';
 import { checkSignature } from '../registry/signatures.ts';
+import { readRelease } from '../release.ts';
 import { Claims } from './claims.ts';
 import { place } from './place.ts';
 import { advisoryAgainst, gatherNotices, quarantineRevoked, type Notice } from './recall.ts';
@@ -61,37 +63,31 @@ export async function apply(
   for (const task of tasks)
     await attempt(task, () => (task.paths = task.wanted && claims.claim(task.wanted)));
 
-  await inParallel(
-    session,
-    'Installing',
-    tasks.filter((task) => task.paths),
-    async ({ wanted, paths, change }, catalog) => {
-      if (!wanted || !paths) return;
-      change.previous = project.lockfile.packages.get(keyOf(wanted));
-      const advisory = advisoryAgainst(wanted, bulletins);
-      if (advisory?.status === 'revoked') throw await withdrawn(session, wanted, advisory);
-      const keys = project.lockfile.keys.get(wanted.registry) ?? (await catalog.keyRing()).keys;
-      await checkSignature(wanted, keys, catalog);
-      if (session.requireSignature && !wanted.signature) {
-        throw new RegistryError(
-          'SIGNATURE_REQUIRED',
-          `${labelOf(wanted)} has no signature, and --require-signature asks for one.`,
-        );
-      }
-      try {
-        Object.assign(change, await place(session, wanted, paths));
-      } catch (error) {
-        throw advisory && hasCode(error, 'VERSION_NOT_FOUND', 'NOT_FOUND')
-          ? await withdrawn(session, wanted, advisory)
-          : error;
-      }
-      await claims.settle(wanted, paths);
-      if (!record || !change.entry) return;
-      project.lockfile.packages.set(keyOf(wanted), change.entry);
-      project.lockfile.keys.set(wanted.registry, keys);
-    },
-  );
-  if (record) await project.save();
+  // Whoever gives up on a long wait with Ctrl-C keeps what is installed by then.
+  const forgetHandler = onExit(() => void (record && project.save()));
+  const ready = tasks.filter((task) => task.paths);
+  await inParallel(session, 'Installing', ready, async ({ wanted, paths, change }, catalog) => {
+    if (!wanted || !paths) return;
+    change.previous = project.lockfile.packages.get(keyOf(wanted));
+    const advisory = advisoryAgainst(wanted, bulletins);
+    if (advisory?.status === 'revoked') throw await withdrawn(session, wanted, advisory);
+    const keys = project.lockfile.keys.get(wanted.registry) ?? (await catalog.keyRing()).keys;
+    await checkSignature(wanted, keys, catalog);
+    if (session.requireSignature && !wanted.signature) throw unsigned(wanted);
+    const placement = await place(session, wanted, paths).catch(async (error: unknown) => {
+      const isGone = advisory && hasCode(error, 'VERSION_NOT_FOUND', 'NOT_FOUND');
+      throw isGone ? await withdrawn(session, wanted, advisory) : error;
+    });
+    Object.assign(change, placement);
+    claims.settle(wanted, paths);
+    if (!record) return;
+    project.lockfile.packages.set(keyOf(wanted), placement.entry);
+    project.lockfile.keys.set(wanted.registry, keys);
+    // What comes with its files came from a lockfile, whose word other projects must not inherit.
+    if (!wanted.files) catalog.remember(wanted.name, readRelease({ ...wanted }, Error), keys);
+  });
+  forgetHandler();
+  if (record) project.save();
 
   const asked = new Set(jobs.map(({ registry }) => registry));
   return {
@@ -99,6 +95,13 @@ export async function apply(
     notices: await gatherNotices(session, bulletins, quarantined),
     unreached: [...bulletins].filter(([url, { error }]) => error && !asked.has(url)).map(([url]) => url),
   };
+}
+
+function unsigned(wanted: Wanted): RegistryError {
+  return new RegistryError(
+    'SIGNATURE_REQUIRED',
+    `${labelOf(wanted)} has no signature, and --require-signature asks for one.`,
+  );
 }
 
 interface Task {

@@ -36,34 +36,24 @@ export async function chooseRelease(
 }
 
 /** Holds a release that the registry offers against what the lockfile knows of the package. */
-export async function admit(
-  session: Session,
-  catalog: Catalog,
-  wanted: Wanted,
-  release: Release,
-): Promise<Wanted> {
-  const { lockfile, history } = session.project;
+export function admit({ project }: Session, wanted: Wanted): Wanted {
+  const { lockfile, history } = project;
   const locked = lockfile.packages.get(keyOf(wanted));
   const previous = locked?.registry === wanted.registry ? locked : undefined;
-  if (previous?.version === release.version && previous.artifactDigest !== release.artifactDigest) {
+  if (previous?.version === wanted.version && previous.artifactDigest !== wanted.artifactDigest) {
     throw new RegistryError(
       'ARTIFACT_DIGEST_MISMATCH',
-      `The registry gives the artifact digest of ${labelOf(wanted)} as ${release.artifactDigest}, but the lockfile has ${previous.artifactDigest}.`,
+      `The registry gives the artifact digest of ${labelOf(wanted)} as ${wanted.artifactDigest}, but the lockfile has ${previous.artifactDigest}.`,
       { hint: "A published version never changes. Tell the registry's operator." },
     );
   }
-  if (previous?.signature && !previous.allowUnsigned && !release.signature) {
-    await history.update(keyOf(wanted), { refusedUnsigned: true });
+  if (previous?.signature && !previous.allowUnsigned && !wanted.signature) {
+    history.update(keyOf(wanted), { refusedUnsigned: true });
     throw new RegistryError(
       'SIGNATURE_REQUIRED',
       `${labelOf(wanted)} comes without a signature, but the installed ${previous.version} had one.`,
       { hint: "If the registry's operator confirms that it is unsigned, run `skillreg trust`." },
     );
   }
-  await catalog.remember(
-    wanted.name,
-    release,
-    lockfile.keys.get(wanted.registry) ?? (await catalog.keyRing()).keys,
-  );
   return wanted;
 }

@@ -35,7 +35,7 @@ export class Claims {
   }
 
   /** Once the package is in place, whoever had those folders no longer does. */
-  async settle(wanted: Wanted, paths: Map<string, string>): Promise<void> {
+  settle(wanted: Wanted, paths: Map<string, string>): void {
     const { lockfile, history, folders } = this.#session.project;
     for (const path of paths.keys()) {
       const key = keyOf(this.#owners.get(path) ?? wanted);
@@ -46,7 +46,8 @@ export class Claims {
       if (remaining.length > 0) lockfile.packages.set(key, { ...owner, folders: remaining });
       else lockfile.packages.delete(key);
       const copies = history.of(key).folders.filter(isElsewhere);
-      await (copies.length > 0 ? history.update(key, { folders: copies }) : history.forget(key));
+      if (copies.length > 0) history.update(key, { folders: copies });
+      else history.forget(key);
     }
   }
 }

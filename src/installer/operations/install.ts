@@ -123,12 +123,7 @@ function jobFor(session: Session, asked: InstallRequest, destination: Destinatio
       }
       const wanted: Wanted = { name, as, registry, request, ...release, folders: locked?.folders ?? [] };
       if (!isExactVersion(request)) wanted.channel = channel;
-      return admit(
-        session,
-        catalog,
-        { ...wanted, folders: await foldersFor(project, wanted, destination) },
-        release,
-      );
+      return admit(session, { ...wanted, folders: await foldersFor(project, wanted, destination) });
     },
   };
 }

@@ -64,7 +64,7 @@ export async function place(
   if (stale.length > 0) await artifact();
 
   const before = project.history.of(keyOf(entry));
-  await project.history.update(keyOf(entry), {
+  project.history.update(keyOf(entry), {
     entries: stacked(
       anyPresent || project.lockfile.packages.has(keyOf(entry)) ? before.entries : [],
       project,
@@ -79,7 +79,7 @@ export async function place(
       if (isAdapter(entry) && existsSync(`${path}/`)) await removeFolder(path);
       await (await artifact()).placeAt(path, session.checkAdapter);
     } catch (error) {
-      if (path === stale[0]) await project.history.update(keyOf(entry), before);
+      if (path === stale[0]) project.history.update(keyOf(entry), before);
       throw error;
     }
   }

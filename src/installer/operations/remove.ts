@@ -15,7 +15,7 @@ export async function removePackage(project: Project, entry: Entry, { force = fa
   }
   for (const path of copies.keys()) await removeFolder(path);
   project.lockfile.packages.delete(keyOf(entry));
-  await project.history.forget(keyOf(entry));
+  project.history.forget(keyOf(entry));
 }
 
 /** Removes what was installed here and has since left the lockfile. Edited copies stay. */

@@ -28,7 +28,7 @@ export async function rollback(session: Session, entries: readonly Entry[]): Pro
   });
   const report = await apply(session, jobs, { record: true });
   for (const { name, entry } of report.changes)
-    if (entry) await history.update(name, { entries: earlier.get(name) });
+    if (entry) history.update(name, { entries: earlier.get(name) });
   return report;
 }
 

@@ -29,7 +29,7 @@ export async function readBulletins(
   const read = async (registry: string): Promise<[string, Bulletin]> => {
     try {
       const advisories = await (await catalogOf(registry)).advisories();
-      await recordRevocations(registry, advisories);
+      recordRevocations(registry, advisories);
       // Oldest first, so that the newest word on a version is the one kept.
       const byVersion = advisories.toReversed().map((row) => [`${row.package}@${row.version}`, row] as const);
       return [registry, { advisories: new Map(byVersion) }];

@@ -26,7 +26,7 @@ export async function update(session: Session, entries: readonly Entry[]): Promi
     registry: entry.registry,
     async choose(catalog, bulletins) {
       const release = current.has(keyOf(entry)) ? undefined : await nextRelease(catalog, entry, bulletins);
-      return release ? admit(session, catalog, moved(entry, release), release) : undefined;
+      return release ? admit(session, moved(entry, release)) : undefined;
     },
   }));
   const report = await apply(session, jobs, { record: true });

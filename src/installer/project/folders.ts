@@ -22,6 +22,7 @@ export class Folders {
   readonly #location: ProjectLocation;
   readonly #consents: string;
   readonly #resolved = new Map<string, string>();
+  readonly #allowed = new Set<string>();
 
   constructor(location: ProjectLocation, consentDirectory: string) {
     this.#location = location;
@@ -63,11 +64,11 @@ export class Folders {
         `If you want it there, ${consent}.`,
       );
     }
-    return join(parent, installedName(entry));
+    return parent + sep + installedName(entry);
   }
 
   /** The folders that may be touched, by path. Those that are one through a link count once. */
-  safePaths(entry: Wanted, folders: readonly string[] = entry.folders): Map<string, string> {
+  safePaths(entry: Wanted, folders: Iterable<string> = entry.folders): Map<string, string> {
     const paths = new Map<string, string>();
     for (const folder of folders) {
       try {
@@ -86,18 +87,23 @@ export class Folders {
   }
 
   #isAllowed(path: string): boolean {
+    if (this.#allowed.has(path)) return true;
     const inner = relative(this.#location.root, path).split(sep).join('/');
     const isInside = !isAbsolute(inner) && inner.split('/')[0] !== '..' && !isGitData(inner);
-    return isInside || this.#location.global || existsSync(join(this.#consents, fileNameFor(path)));
+    if (isInside || this.#location.global || existsSync(join(this.#consents, fileNameFor(path))))
+      this.#allowed.add(path);
+    return this.#allowed.has(path);
   }
 
   #realPath(directory: string): string {
+    const known = this.#resolved.get(directory);
+    if (known) return known;
     const path =
       directory === ADAPTER_HOME
         ? resolve(adapterDirectory(process.env))
         : resolve(this.#location.root, directory);
-    const real = this.#resolved.get(path) ?? followLinks(path, MAX_LINKS);
-    this.#resolved.set(path, real);
+    const real = followLinks(path, MAX_LINKS);
+    this.#resolved.set(directory, real);
     return real;
   }
 }

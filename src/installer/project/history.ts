@@ -1,5 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFileAtomically } from '../files.ts';
 import { fileNameFor } from '../user-folders.ts';
@@ -39,18 +38,17 @@ export class History {
     return this.#byKey.get(key) ?? { entries: [], folders: [] };
   }
 
-  async update(key: string, changes: Partial<Past>): Promise<void> {
+  update(key: string, changes: Partial<Past>): void {
     const past = { ...this.of(key), ...changes };
     past.entries = past.entries.slice(-KEPT_VERSIONS);
     if (JSON.stringify(past) === JSON.stringify(this.of(key))) return;
     this.#byKey.set(key, past);
-    await mkdir(this.#directory, { recursive: true, mode: 0o700 });
-    await writeFileAtomically(this.#pathOf(key), JSON.stringify({ version: FORMAT_VERSION, key, past }));
+    writeFileAtomically(this.#pathOf(key), JSON.stringify({ version: FORMAT_VERSION, key, past }));
   }
 
-  async forget(key: string): Promise<void> {
+  forget(key: string): void {
     this.#byKey.delete(key);
-    await rm(this.#pathOf(key), { force: true });
+    rmSync(this.#pathOf(key), { force: true });
   }
 
   #pathOf(key: string): string {

@@ -1,5 +1,6 @@
 // Each contender leaves a marker and then looks for others. Markers name their process, so unlike a lock
 // that has to expire, one left by a kill holds nobody up, and clearing it can't remove a live one.
+import { rmSync } from 'node:fs';
 import { lstat, lutimes, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -19,25 +20,29 @@ export async function exclusively<T>(
   onWait: () => void,
   work: () => Promise<T>,
 ): Promise<T> {
+  const { onExit } = await import('signal-exit');
   await mkdir(directory, { recursive: true });
-  const marker = await acquire(directory, onWait);
+  const marker = scratchPath(directory, MARKER);
+  const release = (): void => rmSync(marker, { force: true });
+  const forgetHandler = onExit(release, { alwaysLast: true });
+  await acquire(directory, marker, onWait);
   const beat = (): void => void lutimes(marker, new Date(), new Date()).catch(() => undefined);
   const heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
   try {
     return await work();
   } finally {
     clearInterval(heartbeat);
-    await rm(marker, { force: true });
+    forgetHandler();
+    release();
   }
 }
 
-async function acquire(directory: string, onWait: () => void): Promise<string> {
-  const marker = scratchPath(directory, MARKER);
+async function acquire(directory: string, marker: string, onWait: () => void): Promise<void> {
   const started = Date.now();
   let announced = false;
   while (Date.now() - started < GIVE_UP_AFTER_MS) {
     await writeFile(marker, '', { flag: 'wx' });
-    if (!(await hasRival(directory, marker))) return marker;
+    if (!(await hasRival(directory, marker))) return;
     await rm(marker);
     if (!announced && Date.now() - started > ANNOUNCE_AFTER_MS) {
       announced = true;

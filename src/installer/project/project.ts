@@ -84,7 +84,10 @@ export class Project {
 
   /** Wherever a copy of this package may be, by path. */
   copiesOf(entry: Entry): Map<string, string> {
-    return this.folders.safePaths(entry, [...entry.folders, ...this.history.of(keyOf(entry)).folders]);
+    return this.folders.safePaths(
+      entry,
+      new Set([...entry.folders, ...this.history.of(keyOf(entry)).folders]),
+    );
   }
 
   /** Which entry the lockfile gives each path to. */
@@ -97,16 +100,18 @@ export class Project {
   }
 
   /** Leaves the file alone, whatever its line ends, when nothing in it has changed. */
-  async save(): Promise<void> {
+  save(): void {
     const text = stringifyLockfile(this.lockfile);
     if (text === stringifyLockfile(this.#original ? parseLockfile(this.#original) : emptyLockfile())) return;
-    await writeFileAtomically(this.location.lockfilePath, text);
+    writeFileAtomically(this.location.lockfilePath, text);
   }
 
   async #tidy(): Promise<void> {
-    const paths = this.everything().flatMap((entry) => [...this.copiesOf(entry).keys()]);
-    for (const directory of new Set([this.location.lockfilePath, ...paths].map((path) => dirname(path))))
-      await tidy(directory);
+    const directories = new Set([dirname(this.location.lockfilePath)]);
+    for (const entry of this.everything()) {
+      for (const path of this.copiesOf(entry).keys()) directories.add(dirname(path));
+    }
+    for (const directory of directories) await tidy(directory);
     this.folders.forgetLinks();
   }
 }

@@ -1,5 +1,4 @@
-import { createReadStream } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { createReadStream, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { hexOf } from '../../formats/digest.ts';
 import { enforceLimit, type Limits } from '../../formats/limits.ts';
@@ -23,6 +22,9 @@ export interface Artifact {
   placeAt(path: string, check?: AdapterCheck): Promise<unknown>;
 }
 
+/** Loaded once, and only by a command that has something to unpack. */
+let verifier: Promise<typeof import('../../formats/artifact/verify.ts')> | undefined;
+
 export async function loadArtifact(catalog: Catalog, wanted: Wanted, limits: Limits): Promise<Artifact> {
   if (isAdapter(wanted)) return loadAdapter(catalog, wanted, limits);
   const files = await loadSkillFiles(catalog, wanted, limits);
@@ -42,9 +44,9 @@ export async function loadSkillFiles(
       limit: (received) =>
         enforceLimit(limits, 'MAX_ARTIFACT_BYTES', received, `The download of ${label} so far`),
     }),
-    import('../../formats/artifact/verify.ts'),
+    (verifier ??= import('../../formats/artifact/verify.ts')),
   ]);
-  return (await verifySkill(await readFile(path), wanted, limits)).files;
+  return (await verifySkill(readFileSync(path), wanted, limits)).files;
 }
 
 async function loadAdapter(catalog: Catalog, wanted: Wanted, limits: Limits): Promise<Artifact> {

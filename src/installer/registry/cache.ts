@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { appendFileSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { hasCode, RegistryError } from '../../formats/api/errors.ts';
 import { hexOf, type Digest } from '../../formats/digest.ts';
 import { fileMatches } from '../compare.ts';
-import { unlessMissing } from '../files.ts';
+
 import { scratchPath } from '../scratch.ts';
 import { tidy } from '../swap.ts';
 import { userPath } from '../user-folders.ts';
@@ -30,9 +30,7 @@ export function tidyCache(): Promise<void> {
 /** The path of the cached bytes, if they are there and still have that digest. */
 export async function findCached(digest: Digest): Promise<string | undefined> {
   const path = blobPath(digest);
-  return (await unlessMissing(fileMatches(path, { sha256: hexOf(digest), executable: false })))
-    ? path
-    : undefined;
+  return (await fileMatches(path, { sha256: hexOf(digest), executable: false })) ? path : undefined;
 }
 
 /** The same, downloading them first if need be. */
@@ -50,14 +48,14 @@ export async function cached(digest: Digest, download: Download): Promise<string
 }
 
 async function store(path: string, chunks: AsyncIterable<Uint8Array>): Promise<string> {
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const partial = scratchPath(dirname(path));
   try {
-    await writeFile(partial, chunks, { mode: 0o600 });
-    await rename(partial, path);
+    for await (const chunk of chunks) appendFileSync(partial, chunk, { mode: 0o600 });
+    renameSync(partial, path);
     return path;
   } catch (error) {
-    await rm(partial, { force: true });
+    rmSync(partial, { force: true });
     throw error;
   }
 }

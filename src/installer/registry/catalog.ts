@@ -36,5 +36,5 @@ export interface Catalog {
   download(name: string, version: string): Promise<AsyncIterable<Uint8Array>>;
   adapterPart(name: string, kind: PartKind, digest: Digest): Promise<AsyncIterable<Uint8Array>>;
   /** Keeps what `--offline` needs to know of a version that was installed. */
-  remember(name: string, release: Release, keys: SigningKey[]): Promise<void>;
+  remember(name: string, release: Release, keys: SigningKey[]): void;
 }

@@ -1,44 +1,25 @@
-import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { RegistryError } from '../../formats/api/errors.ts';
 import type { Advisory } from '../../formats/api/public-actions.ts';
-import { unlessMissing, writeFileAtomically } from '../files.ts';
-import { isAdapter, readRelease, type Release, type SigningKey } from '../release.ts';
-import { fileNameFor, userPath } from '../user-folders.ts';
+import { isAdapter, type Release, type SigningKey } from '../release.ts';
 import { findCached } from './cache.ts';
 import type { Catalog, KeyRing, Listed } from './catalog.ts';
+import { ReleaseIndex } from './release-index.ts';
 import { revocationOf } from './revocations.ts';
 
 const PARALLEL_INSTALLS = 8;
-
-function indexPath(url: string, ...segments: string[]): string {
-  return userPath('CACHE', 'v1', 'releases', fileNameFor(url), ...segments);
-}
-
-export async function rememberRelease(
-  url: string,
-  name: string,
-  release: Release,
-  keys: SigningKey[],
-): Promise<void> {
-  const path = indexPath(url, name, `${release.version}.json`);
-  const text = JSON.stringify({ ...release, keys });
-  if (existsSync(path) && (await readFile(path, 'utf8')) === text) return;
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  await writeFileAtomically(path, text);
-}
 
 /** Knows the versions that this user has installed from one registry, less those seen revoked. */
 export class OfflineCatalog implements Catalog {
   readonly url: string;
   readonly inTurn = pLimit(PARALLEL_INSTALLS);
+  readonly #index: ReleaseIndex;
   /** The keys that the versions read so far were verified with. */
   readonly #keys = new Map<string, SigningKey>();
 
   constructor(url: string) {
     this.url = url;
+    this.#index = new ReleaseIndex(url);
   }
 
   advisories(): Promise<Advisory[]> {
@@ -64,8 +45,8 @@ export class OfflineCatalog implements Catalog {
   }
 
   async *listing(namespace: string, channel: string): AsyncGenerator<Listed[]> {
-    for (const slug of (await unlessMissing(readdir(indexPath(this.url, namespace)))) ??
-      notCached(`${namespace}/*`)) {
+    const slugs = this.#index.namesUnder(namespace);
+    for (const slug of slugs.length > 0 ? slugs : notCached(`${namespace}/*`)) {
       const name = `${namespace}/${slug}`;
       const latest = await highest(await this.#live(name, channel));
       if (latest && !isAdapter(latest)) yield [{ name, ...latest }];
@@ -84,8 +65,8 @@ export class OfflineCatalog implements Catalog {
     return notCached(name);
   }
 
-  remember(): Promise<void> {
-    return Promise.resolve();
+  remember(): void {
+    // Whatever it can offer, it knows already.
   }
 
   async #live(name: string, channel: string): Promise<Release[]> {
@@ -96,17 +77,12 @@ export class OfflineCatalog implements Catalog {
   }
 
   async #releases(name: string): Promise<Release[]> {
-    const directory = indexPath(this.url, name);
     const releases: Release[] = [];
-    for (const file of (await unlessMissing(readdir(directory))) ?? []) {
-      try {
-        const stored = JSON.parse(await readFile(join(directory, file), 'utf8')) as { keys: SigningKey[] };
-        const release = readRelease(stored, Error);
-        if (await findCached(release.artifactDigest)) releases.push(release);
-        for (const key of stored.keys) this.#keys.set(key.publicKey, key);
-      } catch {
-        // A damaged record is one that the cache does not hold.
-      }
+    for (const version of this.#index.namesUnder(name)) {
+      const indexed = this.#index.find(name, version);
+      if (!indexed || !(await findCached(indexed.release.artifactDigest))) continue;
+      releases.push(indexed.release);
+      for (const key of indexed.keys) this.#keys.set(key.publicKey, key);
     }
     return releases;
   }

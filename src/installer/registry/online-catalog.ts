@@ -7,7 +7,7 @@ import type { PartKind } from '../adapter/parts.ts';
 import { isRecord } from '../files.ts';
 import { readRelease, type Release, type SigningKey } from '../release.ts';
 import type { Catalog, KeyRing, Listed } from './catalog.ts';
-import { rememberRelease } from './offline-catalog.ts';
+import { ReleaseIndex } from './release-index.ts';
 
 type Paging = { limit: number; cursor?: string };
 
@@ -35,6 +35,9 @@ export class OnlineCatalog implements Catalog {
   readonly url: string;
   readonly inTurn: LimitFunction;
   readonly #api: RegistryApi;
+  readonly #index: ReleaseIndex;
+  /** What listings have shown to be the latest, by `name channel`. */
+  readonly #listed = new Map<string, Listed>();
   #advisories: Promise<Advisory[]> | undefined;
   #keyRing: Promise<KeyRing> | undefined;
 
@@ -42,6 +45,7 @@ export class OnlineCatalog implements Catalog {
     this.url = api.url;
     this.inTurn = pLimit(hasToken ? SLOTS.withToken : SLOTS.anonymous);
     this.#api = api;
+    this.#index = new ReleaseIndex(api.url);
   }
 
   advisories(): Promise<Advisory[]> {
@@ -75,6 +79,10 @@ export class OnlineCatalog implements Catalog {
   }
 
   async latest(name: string, channel: string): Promise<Release | undefined> {
+    // A version never changes, so one that was listed and is known already needs no request.
+    const listed = this.#listed.get(`${name} ${channel}`);
+    const known = listed && this.#index.find(name, listed.version)?.release;
+    if (known && known.artifactDigest === listed.artifactDigest) return { ...known, channel };
     const latest = (await this.#api.get({ package: name, channel }))?.latest;
     return latest ? this.#release(latest) : undefined;
   }
@@ -92,7 +100,9 @@ export class OnlineCatalog implements Catalog {
         if (parsePackageName(String(name))?.namespace !== namespace || !isRecord(latest)) {
           throw this.#invalid(`package in the list of ${namespace}`);
         }
-        return { name, version: latest.version, artifactDigest: latest.artifactDigest };
+        const listed = { name, version: latest.version, artifactDigest: latest.artifactDigest };
+        this.#listed.set(`${name} ${channel}`, listed);
+        return listed;
       });
     }
   }
@@ -109,8 +119,8 @@ export class OnlineCatalog implements Catalog {
     return this.#bodyOf(await this.#api.oci(name, kind, digest));
   }
 
-  remember(name: string, release: Release, keys: SigningKey[]): Promise<void> {
-    return rememberRelease(this.url, name, release, keys);
+  remember(name: string, release: Release, keys: SigningKey[]): void {
+    this.#index.add(name, { release, keys });
   }
 
   async *#bodyOf({ body }: Response): AsyncGenerator<Uint8Array> {

@@ -1,28 +1,35 @@
 // Every revocation that this user has seen. It lives outside the cache, so clearing that forgets none, and
 // is kept by registry, so that one registry can't ban another's packages.
-import { existsSync, readFileSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Advisory } from '../../formats/api/public-actions.ts';
 import { hexOf, type Digest } from '../../formats/digest.ts';
 import { writeFileAtomically } from '../files.ts';
 import { fileNameFor, userPath } from '../user-folders.ts';
 
-/** The file's presence is the record, and its text the reason. */
-function recordPath(registry: string, digest: Digest): string {
-  return userPath('STATE', 'revoked', fileNameFor(registry), hexOf(digest));
+/** One file for each digest: its presence is the record, and its text the reason. */
+const byRegistry = new Map<string, { directory: string; digests: Set<string> }>();
+
+function recordsOf(registry: string): { directory: string; digests: Set<string> } {
+  const known = byRegistry.get(registry);
+  if (known) return known;
+  const directory = userPath('STATE', 'revoked', fileNameFor(registry));
+  const records = { directory, digests: new Set(existsSync(directory) ? readdirSync(directory) : []) };
+  byRegistry.set(registry, records);
+  return records;
 }
 
-export async function recordRevocations(registry: string, advisories: readonly Advisory[]): Promise<void> {
+export function recordRevocations(registry: string, advisories: readonly Advisory[]): void {
+  const { directory, digests } = recordsOf(registry);
   for (const { status, artifactDigest, reason } of advisories) {
-    const path = recordPath(registry, artifactDigest);
-    if (status !== 'revoked' || existsSync(path)) continue;
-    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-    await writeFileAtomically(path, String(reason ?? ''));
+    if (status !== 'revoked' || digests.has(hexOf(artifactDigest))) continue;
+    writeFileAtomically(join(directory, hexOf(artifactDigest)), String(reason ?? ''));
+    digests.add(hexOf(artifactDigest));
   }
 }
 
 export function revocationOf(registry: string, digest: Digest): { reason: string | null } | undefined {
-  const path = recordPath(registry, digest);
-  return existsSync(path) ? { reason: readFileSync(path, 'utf8') || null } : undefined;
+  const { directory, digests } = recordsOf(registry);
+  if (!digests.has(hexOf(digest))) return undefined;
+  return { reason: readFileSync(join(directory, hexOf(digest)), 'utf8') || null };
 }

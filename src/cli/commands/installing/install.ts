@@ -9,7 +9,7 @@ import { normalizeRegistryUrl } from '../../../installer/registry-url.ts';
 import { isExactVersion } from '../../../installer/release.ts';
 import { usageError, type Outcome } from '../../command.ts';
 import { note, warn } from '../../terminal/output.ts';
-import { lines, plural, style } from '../../terminal/text.ts';
+import { lines, plural, style, symbol } from '../../terminal/text.ts';
 import { parseReference } from './references.ts';
 import { outcomeOf } from './report.ts';
 import { changeProject, registryFor, showingProgress, type SessionOptions } from './session.ts';
@@ -66,7 +66,7 @@ async function restore(
     note('  `skillreg install --offline` restores from the cache, without asking about revocations.');
   }
   const removals = pruned.map(
-    (entry) => `${style.red('-')} ${keyOf(entry)} ${style.dim('has left the lockfile')}`,
+    (entry) => `${symbol.ok} Removed ${style.bold(keyOf(entry))}, which the lockfile no longer lists`,
   );
   return {
     data: { ...data, removed: pruned.map(keyOf) },

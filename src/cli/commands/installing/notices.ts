@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import type { Notice } from '../../../installer/operations/recall.ts';
 import { indent, lines, oneLine, style, symbol } from '../../terminal/text.ts';
 
@@ -8,11 +9,17 @@ const HEADLINES = {
   unknown: [symbol.failed, "can't be vouched for"],
 } as const;
 
+function abbreviate(path: string): string {
+  return path.startsWith(`${homedir()}/`) ? `~${path.slice(homedir().length)}` : path;
+}
+
 export function formatNotice(notice: Notice): string {
   const [mark, verb] = HEADLINES[notice.status];
   const label = style.bold(`${notice.package}@${notice.version}`);
   const details = lines(
-    ...notice.quarantined.map(({ folder, to }) => oneLine(`Moved ${folder} to quarantine: ${style.dim(to)}`)),
+    ...notice.quarantined.map(({ folder, to }) =>
+      oneLine(`Quarantined ${folder} ${style.dim(`in ${abbreviate(to)}`)}`),
+    ),
     ...notice.stuck.map(({ folder, reason }) =>
       style.red(oneLine(`Could not move ${folder}. Delete it yourself. (${reason})`)),
     ),

@@ -18,7 +18,7 @@ export function remove(names: string[], options: SessionOptions): Promise<Outcom
         failures.push({ name: keyOf(entry), error });
       }
     }
-    await project.save();
+    project.save();
     const errors = reportFailures(failures);
     return {
       data: {

@@ -14,7 +14,7 @@ export function trust(named: string | undefined, options: SessionOptions): Promi
   return changeProject(options, async (session) => {
     const registries = await registriesFor(session.project, named ?? options.registry, options);
     const trusted = await Promise.all(registries.map((registry) => trustRegistry(session, registry)));
-    await session.project.save();
+    session.project.save();
     return { data: { registries: trusted }, text: lines(...trusted.map(formatTrusted)) };
   });
 }
