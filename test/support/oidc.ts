@@ -14,7 +14,7 @@ const LOGIN_PAGE = `<!doctype html><html lang="en"><title>Identity provider</tit
  * A registry whose single sign-on goes to a real OpenID provider on loopback. `accounts` maps account names to
  * their claims, and may be changed later. The provider's page asks only for the account's name.
  */
-export async function startRegistryWithSso({ accounts, grants, settings = {} }) {
+export async function startRegistryWithSso({ accounts, grants, settings = {}, database }) {
   const port = await freePort();
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -58,6 +58,7 @@ export async function startRegistryWithSso({ accounts, grants, settings = {} }) 
 
   return startRegistry({
     port,
+    database,
     settings: {
       OIDC_ISSUER: issuer,
       OIDC_CLIENT_ID: client.client_id,

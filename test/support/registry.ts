@@ -111,17 +111,18 @@ class TestRegistry {
     return new RegistryClient({ url: this.url, token });
   }
 
-  /** One request, anonymous unless `token` is given. With `body` it is a POST of JSON. */
+  /** One request, anonymous unless `token` is given. With `body` it is a POST of JSON, or of a FormData. */
   async http(path, { token, body, method = body === undefined ? 'GET' : 'POST', headers = {} } = {}) {
+    const isJson = body !== undefined && !(body instanceof FormData);
     const response = await fetch(this.url + path, {
       method,
       redirect: 'manual',
       headers: {
         ...(token && { authorization: `Bearer ${token}` }),
-        ...(body !== undefined && { 'content-type': 'application/json' }),
+        ...(isJson && { 'content-type': 'application/json' }),
         ...headers,
       },
-      body: typeof body === 'string' || body === undefined ? body : JSON.stringify(body),
+      body: isJson && typeof body !== 'string' ? JSON.stringify(body) : body,
     });
     const bytes = Buffer.from(await response.arrayBuffer());
     const json =

@@ -59,10 +59,15 @@ class Decoder {
     if (this.expanding.size === 0) return;
     this.aliasedVisits += 1;
     if (node.kind === 'scalar') this.aliasedCharacters += node.text.length;
-    const tooMany = this.visits > 1000 && this.aliasedVisits / this.visits > allowedAliasShare(this.visits);
-    if (tooMany || this.aliasedCharacters > MAX_ALIASED_CHARACTERS) {
-      throw new YamlSyntaxError('aliases expand to too much', node.line);
-    }
+    const excess = this.aliasExcess();
+    if (excess) throw new YamlSyntaxError(`aliases expand to too much: over ${excess}`, node.line);
+  }
+
+  private aliasExcess(): string | undefined {
+    if (this.aliasedCharacters > MAX_ALIASED_CHARACTERS) return `${MAX_ALIASED_CHARACTERS} characters`;
+    const share = allowedAliasShare(this.visits);
+    const tooMany = this.visits > 1000 && this.aliasedVisits / this.visits > share;
+    return tooMany ? `${Math.floor(share * 100)}% of all values` : undefined;
   }
 
   /** Steps through an alias. */

@@ -1,0 +1,224 @@
+// Who may use each route. A case is a request about the namespace acme, all of whose packages are private.
+import { uploadForm } from './upload.ts';
+
+let serial = 0;
+const fresh = () => `fresh-${++serial}`;
+
+/**
+ * `needs` is `anyone`, `token`, or permissions of which one is enough: in acme, or with `everywhere` in all
+ * namespaces. `request(world)` gives a POST's body, or else the path's and the query's parameters. It is asked anew
+ * for each caller who may, and their answer has `status` and holds `shows`.
+ * Others get 403, except that with `hides` those who have the permission elsewhere just find nothing.
+ */
+const rule = (needs, request = () => ({}), more = {}) => ({
+  needs: [needs].flat(),
+  request,
+  status: 200,
+  ...more,
+});
+const everywhere = { everywhere: true };
+
+/** To everyone else, signed in or not, the package is absent. */
+const reading = (request, shows, more) => rule('read', request, { shows, isCatalog: true, ...more });
+const pdf = (more) => () => ({ package: 'acme/pdf', ...more });
+const tides = (reference) => (world) => ({ namespace: 'acme', slug: 'tides', reference: world[reference] });
+const challenged = { challenges: true };
+
+const PUBLIC = {
+  list: reading(undefined, 'acme/pdf'),
+  search: reading(() => ({ q: 'pdf' }), 'acme/pdf'),
+  get: reading(pdf()),
+  versions: reading(pdf()),
+  version: reading(pdf({ version: '1.0.0' })),
+  download: reading(pdf()),
+  file: reading(pdf({ version: '1.0.0', path: 'SKILL.md' })),
+  diff: reading(pdf({ from: '1.0.0', to: '2.0.0' })),
+  downloadsPerDay: reading(pdf()),
+  advisories: [reading(undefined, 'acme/revoked'), reading(pdf())],
+  metadata: rule('anyone'),
+};
+
+const source = ({ ids }) => ({ sourceId: ids.skillRegistrySources });
+const item = ({ ids }) => ({ sourceItemId: ids.skillRegistrySourceItems });
+const decision = ({ flagged }) => ({ sourceItemId: flagged.id, candidateDigest: flagged.candidateDigest });
+const version =
+  (reference, more) =>
+  async ({ registry }) => ({ versionId: (await registry.version(reference)).id, ...more });
+
+async function installation({ registry }) {
+  const as = fresh();
+  await registry.act('install', 'acme/pdf@1.0.0', { as });
+  const { installationId } = await registry.act('install', 'acme/pdf@2.0.0', { as });
+  return { installationId };
+}
+
+const ADMIN = {
+  connectRepository: [
+    rule('sync', ({ repository }) => ({ url: repository.url, namespace: 'acme' })),
+    // A new repository takes `provide` and its source `manage`, which only `admin` gives together.
+    rule('admin', () => ({ url: `https://git.example/${fresh()}`, namespace: 'acme' })),
+  ],
+  connectDefinitions: rule('manage', () => ({ namespace: 'acme', skillDefinitionIds: [] })),
+  discover: rule('sync', source),
+  sync: rule('sync', source),
+  retry: rule('sync', ({ ids }) => ({ syncRunId: ids.skillRegistrySyncRuns })),
+  resolve: rule('publish', (world) => ({ ...item(world), namespace: 'acme', slug: 'pdf' })),
+  publish: rule('publish', item),
+  publishBatch: rule('publish', ({ ids }) => ({ sourceItemIds: [ids.skillRegistrySourceItems] }), {
+    hides: true,
+    shows: 'acme/pdf',
+  }),
+  yank: rule('publish', version('acme/yanked@1.0.0')),
+  revoke: rule('publish', version('acme/revoked@1.0.0', { reason: 'Unsafe' })),
+  deprecate: rule('publish', version('acme/spare@1.0.0')),
+  promote: rule('publish', version('acme/spare@1.0.0', { channel: 'beta' })),
+  setVisibility: [
+    rule('policy', () => ({ package: 'acme/spare', visibility: 'public' })),
+    rule('publish', () => ({ package: 'acme/spare', visibility: 'private' })),
+  ],
+  purge: rule('admin', version('acme/revoked@1.0.0'), everywhere),
+  verify: rule('publish', version('acme/pdf@1.0.0')),
+  reviewQueue: rule('read', undefined, { hides: true, shows: 'acme/flagged' }),
+  candidate: rule('read', item),
+  approve: rule('review', decision),
+  reject: rule('review', decision),
+  install: rule('install', version('acme/pdf@1.0.0')),
+  rollback: rule('install', installation),
+  uninstall: rule('install', installation),
+};
+
+const NEW = {
+  gitRepositories: () => ({ url: `https://git.example/${fresh()}`, namespace: 'acme' }),
+  skillDefinitions: () => ({ name: fresh(), namespace: 'acme' }),
+  skillRegistrySources: () => ({ name: fresh(), namespace: 'acme', providerType: 'skill-hub' }),
+  users: () => ({ name: fresh() }),
+  tokens: () => ({ user: 'bystander' }),
+};
+
+const existing =
+  (resource) =>
+  async ({ registry }) => ({
+    filterByTk: (await registry.admin.records(resource).create(NEW[resource]())).id,
+  });
+
+function readable(resource, needs, more = { hides: true }) {
+  const list = ({ ids }) => ({ filter: JSON.stringify({ id: ids[resource] }) });
+  const disabled = rule('token', undefined, { status: 405, shows: 'GENERIC_MUTATION_DISABLED' });
+  return {
+    list: rule(needs, list, { ...more, shows: '"count":1' }),
+    get: rule(needs, ({ ids }) => ({ filterByTk: ids[resource] }), more),
+    create: disabled,
+    update: disabled,
+    destroy: disabled,
+  };
+}
+
+function writable(resource, needs, more) {
+  return {
+    create: rule(needs, NEW[resource], more),
+    update: rule(
+      needs,
+      async (world) => ({ ...(await existing(resource)(world)), values: { name: fresh() } }),
+      more,
+    ),
+    destroy: rule(needs, existing(resource), more),
+  };
+}
+
+function provided(resource, ...moreCreations) {
+  const writes = writable(resource, 'provide');
+  const unowned = rule('provide', () => ({ ...NEW[resource](), namespace: null }), everywhere);
+  return { ...readable(resource, 'provide'), ...writes, create: [writes.create, unowned, ...moreCreations] };
+}
+
+const RESOURCES = {
+  skillRegistryPublic: PUBLIC,
+  skillRegistryAdmin: ADMIN,
+  gitRepositories: provided(
+    'gitRepositories',
+    rule(
+      'admin',
+      ({ repository }) => ({ url: `${repository.url}-${fresh()}`, namespace: 'acme' }),
+      everywhere,
+    ),
+  ),
+  skillDefinitions: { ...provided('skillDefinitions'), upload: rule('provide', () => uploadForm(fresh())) },
+  skillRegistrySources: {
+    ...readable('skillRegistrySources', 'read'),
+    ...writable('skillRegistrySources', 'manage'),
+  },
+  skillRegistrySourceItems: readable('skillRegistrySourceItems', 'read'),
+  skillRegistrySyncRuns: readable('skillRegistrySyncRuns', ['read', 'sync']),
+  skillRegistryPackages: readable('skillRegistryPackages', 'read'),
+  skillRegistryVersions: readable('skillRegistryVersions', 'read'),
+  skillRegistryInstallations: readable('skillRegistryInstallations', ['read', 'install']),
+  skillRegistryNamespaces: {
+    ...readable('skillRegistryNamespaces', ['read', 'policy']),
+    update: [
+      rule('policy', () => ({ filterByTk: 'acme', values: { review: 'none' } })),
+      rule('policy', ({ ids }) => ({ filterByTk: ids.skillRegistryNamespaces, values: { review: 'none' } })),
+    ],
+  },
+  skillRegistryAudit: readable('skillRegistryAudit', 'admin', everywhere),
+  users: { ...readable('users', 'admin', everywhere), ...writable('users', 'admin', everywhere) },
+  // Another user's, but for the first `create`.
+  tokens: {
+    ...readable('tokens', 'admin', { everywhere: true, hidesFromAll: true }),
+    create: [rule('token'), rule('admin', NEW.tokens, everywhere)],
+    destroy: rule('admin', existing('tokens'), everywhere),
+  },
+  session: {
+    get: rule('anyone'),
+    signIn: rule('anyone', ({ bystander }) => ({ token: bystander.token })),
+    signOut: rule('anyone'),
+    createLink: rule('token'),
+  },
+  skillRegistryHealth: { readiness: rule('read', undefined, everywhere) },
+};
+
+const PAGES = {
+  '/metrics': rule('read', undefined, everywhere),
+  '/healthz': rule('anyone'),
+  '/readyz': rule('anyone'),
+  '/api/openapi.json': rule('anyone'),
+  '/-/sso/start': rule('anyone', undefined, { status: 302 }),
+  '/-/sso/callback': rule('anyone', undefined, { status: 302 }),
+  '/*': rule('anyone', () => ({ '*': 'acme/pdf' })),
+  '/-/assets/*': rule('anyone', ({ asset }) => ({ '*': asset })),
+  '/.well-known/agent-skills/index.json': reading(),
+  '/{namespace}/.well-known/agent-skills/index.json': reading(() => ({ namespace: 'acme' })),
+  '/{namespace}/{reference}/.well-known/agent-skills/index.json': reading(() => ({
+    namespace: 'acme',
+    reference: 'pdf',
+  })),
+  '/.well-known/agent-skills/{namespace}/{slug}/{version}/skill.zip': reading(() => ({
+    namespace: 'acme',
+    slug: 'pdf',
+    version: '1.0.0',
+  })),
+  '/v2': rule('anyone'),
+  '/v2/*': rule('anyone', () => ({ '*': 'acme/tides' }), { status: 404 }),
+  '/v2/{namespace}/{slug}/manifests/{reference}': reading(tides('adapterDigest'), undefined, challenged),
+  '/v2/{namespace}/{slug}/blobs/{reference}': reading(tides('layerDigest'), undefined, challenged),
+  '/v2/{namespace}/{slug}/tags/list': reading(
+    () => ({ namespace: 'acme', slug: 'tides' }),
+    undefined,
+    challenged,
+  ),
+  '/v2/{namespace}/{slug}/referrers/{reference}': reading(tides('adapterDigest'), undefined, challenged),
+};
+
+function methodOf(resource, action) {
+  return resource === 'skillRegistryPublic' || ['list', 'get', 'readiness'].includes(action) ? 'GET' : 'POST';
+}
+
+/** `[method and path, cases]` */
+export const MATRIX = [
+  ...Object.entries(RESOURCES).flatMap(([resource, actions]) =>
+    Object.entries(actions).map(([action, cases]) => [
+      `${methodOf(resource, action)} /api/${resource}:${action}`,
+      cases,
+    ]),
+  ),
+  ...Object.entries(PAGES).map(([path, cases]) => [`GET ${path}`, cases]),
+].map(([route, cases]) => [route, [cases].flat()]);
