@@ -23,10 +23,20 @@ export async function migrate(sql: Sql, dialect: SchemaDialect): Promise<void> {
   throw error as Error;
 }
 
+function applied(sql: Sql) {
+  return sql
+    .withTables<{ kysely_migration: { name: string; timestamp: string } }>()
+    .selectFrom('kysely_migration');
+}
+
+/** When this database was set up. A restored one is as young as its restore. */
+export async function databaseCreatedAt(sql: Sql): Promise<number> {
+  const first = await applied(sql).select('timestamp').orderBy('name').executeTakeFirstOrThrow();
+  return Date.parse(first.timestamp);
+}
+
 async function refuseNewerSchema(sql: Sql): Promise<void> {
-  const unknown = await sql
-    .withTables<{ kysely_migration: { name: string } }>()
-    .selectFrom('kysely_migration')
+  const unknown = await applied(sql)
     .select('name')
     .where('name', 'not in', MIGRATION_NAMES)
     .executeTakeFirst()

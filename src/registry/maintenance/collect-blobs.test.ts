@@ -1,8 +1,12 @@
+import { utimesSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { has, startPostgres } from '../../../test/support/services.ts';
 import { blobOf, GRACE_MS, openStorage } from '../../../test/support/storage.ts';
+import { tempDir } from '../../../test/support/temp.ts';
+import { openFilesystemStore } from '../../backends/blobs/filesystem.ts';
 import { openPostgres } from '../../backends/database/postgres.ts';
 import { localLocks } from '../../backends/locks/local.ts';
 import { hexOf } from '../../formats/digest.ts';
@@ -48,6 +52,17 @@ function collectionSuite(open) {
       expect((await collect(storage)).deleted).toBe(1);
       expect(await storage.keys()).toEqual([]);
     }
+  });
+
+  test("a new database on another's storage deletes nothing that was there before it", async () => {
+    const folder = tempDir();
+    const store = await openFilesystemStore(folder, { shared: false });
+    await (await openStorage({ store })).keep(1, [blob]);
+    const yesterday = new Date(Date.now() - 24 * GRACE_MS);
+    utimesSync(join(folder, KEY.slice(0, 2), KEY), yesterday, yesterday);
+    const mistaken = await open({ store });
+    expect((await collect(mistaken)).deleted).toBe(0);
+    expect(await mistaken.keys()).toEqual([KEY]);
   });
 
   test('work comes in bounded batches until none is left', async () => {
@@ -134,5 +149,7 @@ describe('on SQLite', () => collectionSuite(openStorage));
 describe.skipIf(!has.postgres)('on PostgreSQL', () => {
   let postgres;
   beforeAll(async () => void (postgres = await startPostgres()));
-  collectionSuite(async () => openStorage({ database: await openPostgres(await postgres.createDatabase()) }));
+  collectionSuite(async (given) =>
+    openStorage({ ...given, database: await openPostgres(await postgres.createDatabase()) }),
+  );
 });

@@ -12,12 +12,15 @@ import type { BlobStore } from '../../backends/blobs/blob-store.ts';
 import { lockNameOf, parseKey } from '../../backends/blobs/keys.ts';
 import type { BlobRow } from '../../backends/blobs/vault-types.ts';
 import type { Database, Sql } from '../../backends/database/database.ts';
+import { databaseCreatedAt } from '../../backends/database/migrate.ts';
 import type { Lock, Locks } from '../../backends/locks/locks.ts';
 import type { Digest } from '../../formats/digest.ts';
 
 const SWEEP_POSITION = 'blobSweepPosition';
 /** However short the grace period, a write that is under way must keep its temporary file. */
 const MIN_WRITE_SILENCE_MS = 60_000;
+/** S3 rounds its times to seconds. */
+const CLOCK_SLACK_MS = 2_000;
 
 interface Backends {
   database: Database;
@@ -91,9 +94,12 @@ async function sweepStore(backends: Backends, options: CollectOptions): Promise<
   const { now, graceMs, batchSize, lockTtlMs } = options;
   const position = await readPosition(database.sql);
   const objects = await store.list(position, batchSize);
+  // An older object is another database's: one wrong DATABASE_URL must not cost every artifact.
+  const oursSince = (await databaseCreatedAt(database.sql)) - CLOCK_SLACK_MS;
   const settled = objects.flatMap(({ key, size, modifiedAt }): BlobRow[] => {
     const address = parseKey(key);
-    return address && modifiedAt <= now - graceMs ? [{ ...address, size, state: 'tombstone' }] : [];
+    const isSettled = modifiedAt >= oursSince && modifiedAt <= now - graceMs;
+    return address && isSettled ? [{ ...address, size, state: 'tombstone' }] : [];
   });
 
   const suspects = (await findStrays(database.sql, settled)).strays;
