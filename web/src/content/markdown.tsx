@@ -1,4 +1,4 @@
-import type { Element } from 'hast';
+import type { Element, Root } from 'hast';
 import { createContext, memo, use, useEffect, type ComponentProps, type ReactNode } from 'react';
 import ReactMarkdown, { type Components, type ExtraProps } from 'react-markdown';
 import { Link, useLocation } from 'react-router';
@@ -119,12 +119,23 @@ const COMPONENTS: Components = {
   ),
 };
 
+/** A block of HTML would otherwise be loose text that loses its lines and runs into the next one. */
+function wrapHtmlBlocks(): (tree: Root) => void {
+  return (tree) => {
+    tree.children = tree.children.map((node) =>
+      node.type === 'raw'
+        ? { type: 'element', tagName: 'p', properties: { className: ['pre-wrap'] }, children: [node] }
+        : node,
+    );
+  };
+}
+
 /** HTML and comments are shown as the text that they are: an agent reads them, so a person should too. */
 const Rendered = memo(function Rendered({ text }: { text: string }): ReactNode {
   return (
     <ReactMarkdown
       remarkPlugins={[remarkFrontmatter, [remarkGfm, { singleTilde: false }]]}
-      rehypePlugins={[[rehypeSlug, { prefix: ID_PREFIX }]]}
+      rehypePlugins={[wrapHtmlBlocks, [rehypeSlug, { prefix: ID_PREFIX }]]}
       components={COMPONENTS}
     >
       {revealHidden(text)}

@@ -26,7 +26,13 @@ export function Downloads({ name, total }: { name: string; total: number }): Rea
         <strong>{formatNumber(total)}</strong>
       </div>
       <Loaded query={perDay} rows={1}>
-        {(counted) => <Chart days={lastDays(counted)} />}
+        {(counted) =>
+          counted.length > 0 ? (
+            <Chart days={lastDays(counted)} />
+          ) : (
+            <p className="muted small">None in the last {DAYS} days</p>
+          )
+        }
       </Loaded>
     </section>
   );
@@ -46,7 +52,7 @@ function Chart({ days }: { days: Day[] }): ReactNode {
   const counts = days.map(({ downloads }) => downloads);
   const peak = Math.max(...counts);
   const sum = counts.reduce((a, b) => a + b);
-  const summary = `${formatNumber(sum)} in the last ${DAYS} days${peak > 0 ? `, at most ${formatNumber(peak)} a day` : ''}`;
+  const summary = `${formatNumber(sum)} in the last ${DAYS} days, at most ${formatNumber(peak)} a day`;
   return (
     <figure className="chart">
       <svg

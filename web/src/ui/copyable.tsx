@@ -22,8 +22,8 @@ export function Copyable({ text, label }: { text: string; label: string }): Reac
   return (
     <div className="copyable">
       <code ref={code}>
-        {text.split(/(?<=[ /])/).map((piece, index) => (
-          <span key={index}>{piece}</span>
+        {text.split(/(?<= )/).map((word, index) => (
+          <Word key={index} text={word} />
         ))}
       </code>
       <button
@@ -35,5 +35,16 @@ export function Copyable({ text, label }: { text: string; label: string }): Reac
         <Copy />
       </button>
     </div>
+  );
+}
+
+/** Stays on one line if it fits on one, and otherwise breaks after a slash. */
+function Word({ text }: { text: string }): ReactNode {
+  return (
+    <span>
+      {text.split(/(?<=[^/:]\/)/).map((piece, index) => (
+        <span key={index}>{piece}</span>
+      ))}
+    </span>
   );
 }

@@ -98,6 +98,7 @@ function Instructions({ initial }: { initial: string }): ReactNode {
         rows={16}
         value={text}
         onChange={(event) => setText(event.target.value)}
+        placeholder="# Release notes"
         hint="Markdown."
       />
       <div className="field">
