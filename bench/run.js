@@ -21,8 +21,12 @@ const unknown = positionals.filter((name) => !(name in SUITES));
 if (unknown.length > 0) throw new Error(`No suite ${unknown}. There are: ${Object.keys(SUITES).join(', ')}.`);
 
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cleanUp().then(() => process.exit(1)));
-console.log(`${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`);
-console.log(`Each figure is the median of ${options.rounds} rounds, with the lowest and highest in brackets.`);
+console.log(
+  `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`,
+);
+console.log(
+  `Each figure is the median of ${options.rounds} rounds, with the lowest and highest in brackets.`,
+);
 for (const name of positionals.length > 0 ? positionals : Object.keys(SUITES)) {
   console.log(`\n${name}`);
   await SUITES[name](options).finally(cleanUp);

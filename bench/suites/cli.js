@@ -15,7 +15,10 @@ export async function cli({ rounds }) {
   const registry = await startBenchRegistry();
   await importAll(registry, await skillRepository(SKILLS));
   const settings = { SKILL_REGISTRY_URL: registry.url, DISABLE_TELEMETRY: '1', DO_NOT_TRACK: '1' };
-  const node = (args, cwd, HOME) => milliseconds(() => execFileSync(process.execPath, args, { cwd, env: cliEnv({ ...settings, HOME }), stdio: 'pipe' }));
+  const node = (args, cwd, HOME) =>
+    milliseconds(() =>
+      execFileSync(process.execPath, args, { cwd, env: cliEnv({ ...settings, HOME }), stdio: 'pipe' }),
+    );
 
   async function installAll(args, home) {
     const project = tempDir();
@@ -25,16 +28,31 @@ export async function cli({ rounds }) {
   let home;
   const install = [SKILLREG, 'install', 'bench/*'];
   const installs = await interleave(rounds, {
-    'skills add': () => installAll([SKILLS_CLI, 'add', `${registry.url}/bench`, '--skill', '*', '--agent', 'codex', '--yes'], tempDir()),
+    'skills add': () =>
+      installAll(
+        [SKILLS_CLI, 'add', `${registry.url}/bench`, '--skill', '*', '--agent', 'codex', '--yes'],
+        tempDir(),
+      ),
     cold: () => installAll(install, (home = tempDir())),
     cached: () => installAll(install, home),
   });
   for (const [name, times] of Object.entries(installs)) report(`100 skills: ${name}`, times, 'ms');
-  report('100 skills, cold: speed against skills add', ratios(installs['skills add'], installs.cold), '×', { atLeast: 1 });
-  report('100 skills, cached: speed against skills add', ratios(installs['skills add'], installs.cached), '×', { atLeast: 2 });
+  report('100 skills, cold: speed against skills add', ratios(installs['skills add'], installs.cold), '×', {
+    atLeast: 1,
+  });
+  report(
+    '100 skills, cached: speed against skills add',
+    ratios(installs['skills add'], installs.cached),
+    '×',
+    { atLeast: 2 },
+  );
 
   const project = tempDir();
-  await node([SKILLREG, 'install', ...Array.from({ length: 10 }, (_, index) => `bench/${slugOf(index)}`)], project, home);
+  await node(
+    [SKILLREG, 'install', ...Array.from({ length: 10 }, (_, index) => `bench/${slugOf(index)}`)],
+    project,
+    home,
+  );
   const typical = (measure) => async () => median((await interleave(STARTS_PER_ROUND, { measure })).measure);
   const command = (word) => typical(() => node([SKILLREG, word], project, home));
   const { bare, request, ...starts } = await interleave(rounds, {
@@ -46,5 +64,6 @@ export async function cli({ rounds }) {
   });
   starts.audit = starts.audit.map((time, round) => time - request[round]);
   report('node -e 0', bare, 'ms');
-  for (const [name, times] of Object.entries(starts)) report(`skillreg ${name}: against it`, ratios(times, bare), '×', { atMost: 3 });
+  for (const [name, times] of Object.entries(starts))
+    report(`skillreg ${name}: against it`, ratios(times, bare), '×', { atMost: 3 });
 }

@@ -2,7 +2,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { importAll, publicPath, skillRepository, startBenchRegistry } from '../support/corpus.js';
 import { npmPackage, publishToVerdaccio, startVerdaccio } from '../support/peers.js';
-import { interleave, megabytes, milliseconds, percents, quantile, ratios, report, reportPeakMemory } from '../support/report.js';
+import {
+  interleave,
+  megabytes,
+  milliseconds,
+  percents,
+  quantile,
+  ratios,
+  report,
+  reportPeakMemory,
+} from '../support/report.js';
 import { fetchOk } from '../support/wrk.js';
 
 const PARALLEL_PUBLISHES = 8;
@@ -25,12 +34,19 @@ async function readLatencies(registry, during) {
 async function importAndSync(repository, round, { withReads }) {
   const registry = await startBenchRegistry();
   let sourceId, first;
-  const run = async () => void (first = await milliseconds(async () => ({ sourceId } = await importAll(registry, repository))));
+  const run = async () =>
+    void (first = await milliseconds(async () => ({ sourceId } = await importAll(registry, repository))));
   const latencies = withReads ? await readLatencies(registry, run) : await run();
   const sync = () => milliseconds(() => registry.admin.admin('sync', { sourceId }));
   const unchanged = await sync();
   await repository.touch(round);
-  const result = { first, unchanged, changed: await sync(), latencies, memory: megabytes(registry.pid, 'VmHWM') };
+  const result = {
+    first,
+    unchanged,
+    changed: await sync(),
+    latencies,
+    memory: megabytes(registry.pid, 'VmHWM'),
+  };
   await registry.stop();
   return result;
 }
@@ -42,21 +58,53 @@ export async function importing({ rounds }) {
     small: (round) => importAndSync(thousand, round, { withReads: false }),
     verdaccio: async () => {
       const url = await startVerdaccio();
-      return milliseconds(() => pLimit(PARALLEL_PUBLISHES).map(packages, (one) => publishToVerdaccio(url, one)));
+      return milliseconds(() =>
+        pLimit(PARALLEL_PUBLISHES).map(packages, (one) => publishToVerdaccio(url, one)),
+      );
     },
     large: (round) => importAndSync(tenThousand, round, { withReads: true }),
   });
 
   const of = (results, field) => results.map((result) => result[field]);
-  report('1,000 skills: registry', of(small, 'first').map((time) => 1e6 / time), 'packages/s');
-  report('1,000 skills: Verdaccio', verdaccio.map((time) => 1e6 / time), 'packages/s');
+  report(
+    '1,000 skills: registry',
+    of(small, 'first').map((time) => 1e6 / time),
+    'packages/s',
+  );
+  report(
+    '1,000 skills: Verdaccio',
+    verdaccio.map((time) => 1e6 / time),
+    'packages/s',
+  );
   report('1,000 skills: against Verdaccio', ratios(verdaccio, of(small, 'first')), '×', { atLeast: 3 });
-  report('10,000 skills', of(large, 'first').map((time) => time / 1_000), 's');
+  report(
+    '10,000 skills',
+    of(large, 'first').map((time) => time / 1_000),
+    's',
+  );
   report('10,000 skills: against 1,000', ratios(of(large, 'first'), of(small, 'first')), '×', { atMost: 12 });
-  for (const [size, results] of [['1,000', small], ['10,000', large]]) {
-    report(`sync of ${size}, nothing changed`, percents(of(results, 'unchanged'), of(results, 'first')), '%', { atMost: 5 });
-    report(`sync of ${size}, one skill changed`, percents(of(results, 'changed'), of(results, 'first')), '%', { atMost: 10 });
+  for (const [size, results] of [
+    ['1,000', small],
+    ['10,000', large],
+  ]) {
+    report(
+      `sync of ${size}, nothing changed`,
+      percents(of(results, 'unchanged'), of(results, 'first')),
+      '%',
+      { atMost: 5 },
+    );
+    report(
+      `sync of ${size}, one skill changed`,
+      percents(of(results, 'changed'), of(results, 'first')),
+      '%',
+      { atMost: 10 },
+    );
   }
-  report('reads during the 10,000: 99th percentile', of(large, 'latencies').map((all) => quantile(all, 0.99)), 'ms', { atMost: 100 });
+  report(
+    'reads during the 10,000: 99th percentile',
+    of(large, 'latencies').map((all) => quantile(all, 0.99)),
+    'ms',
+    { atMost: 100 },
+  );
   reportPeakMemory(...of(large, 'memory'));
 }

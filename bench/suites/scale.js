@@ -4,7 +4,14 @@ import { inBatches } from '../../src/backends/batches.ts';
 import { refreshListings } from '../../src/registry/catalog/listings.ts';
 import { openRegistry } from '../../src/server/open-registry.ts';
 import { readSettings } from '../../src/server/settings/read.ts';
-import { COMMON_WORD, pageCursors, prose, publicPath, slugOf, startBenchRegistry } from '../support/corpus.js';
+import {
+  COMMON_WORD,
+  pageCursors,
+  prose,
+  publicPath,
+  slugOf,
+  startBenchRegistry,
+} from '../support/corpus.js';
 import { interleave, megabytes, ratios, report, reportPeakMemory } from '../support/report.js';
 import { load } from '../support/wrk.js';
 
@@ -13,9 +20,23 @@ const DIGEST = `sha256:${'0'.repeat(64)}`;
 
 function versionRow(packageId, isRare) {
   return {
-    packageId, version: '1.0.0', precedence: '1.0.0', channel: 'stable', status: 'published', purged: 0, runtime: 'instruction', entrypoint: 'SKILL.md',
-    candidateDigest: DIGEST, manifestDigest: DIGEST, artifactDigest: DIGEST, publishedAt: packageId, displayName: slugOf(packageId),
-    description: `${prose(`about ${packageId}`, 25)}${isRare ? ' seldom' : ''}`, tags: JSON.stringify([isRare ? 'rare' : 'usual']), languages: '[]', compatibility: '{}',
+    packageId,
+    version: '1.0.0',
+    precedence: '1.0.0',
+    channel: 'stable',
+    status: 'published',
+    purged: 0,
+    runtime: 'instruction',
+    entrypoint: 'SKILL.md',
+    candidateDigest: DIGEST,
+    manifestDigest: DIGEST,
+    artifactDigest: DIGEST,
+    publishedAt: packageId,
+    displayName: slugOf(packageId),
+    description: `${prose(`about ${packageId}`, 25)}${isRare ? ' seldom' : ''}`,
+    tags: JSON.stringify([isRare ? 'rare' : 'usual']),
+    languages: '[]',
+    compatibility: '{}',
   };
 }
 
@@ -25,15 +46,31 @@ async function seeded(database, count) {
   const registry = await openRegistry(readSettings(server.env), server.env);
   for (const orders of inBatches(Array.from({ length: count }, (_, index) => index + 1))) {
     await registry.database.publishChange(async (sql) => {
-      const common = { namespace: 'bench', kind: 'skill', visibility: 'public', visibilityChosen: 0, downloadCount: 0 };
-      const rows = orders.map((order) => ({ ...common, slug: slugOf(order), publishedAt: order, publishOrder: order }));
+      const common = {
+        namespace: 'bench',
+        kind: 'skill',
+        visibility: 'public',
+        visibilityChosen: 0,
+        downloadCount: 0,
+      };
+      const rows = orders.map((order) => ({
+        ...common,
+        slug: slugOf(order),
+        publishedAt: order,
+        publishOrder: order,
+      }));
       const packages = await sql.insertInto('packages').values(rows).returningAll().execute();
-      await sql.insertInto('versions').values(packages.map(({ id }) => versionRow(id, id % (count / RARE_PACKAGES) === 0))).execute();
+      await sql
+        .insertInto('versions')
+        .values(packages.map(({ id }) => versionRow(id, id % (count / RARE_PACKAGES) === 0)))
+        .execute();
       for (const owner of packages) await refreshListings(registry.database, sql, owner);
     });
   }
   // What autovacuum does within a minute or so.
-  if (database === 'postgres') for (const table of ['packages', 'versions', 'listings', 'listingTerms']) await raw`vacuum analyze ${raw.table(table)}`.execute(registry.database.sql);
+  if (database === 'postgres')
+    for (const table of ['packages', 'versions', 'listings', 'listingTerms'])
+      await raw`vacuum analyze ${raw.table(table)}`.execute(registry.database.sql);
   await registry.close();
   const cursors = await pageCursors(server.anonymous, 100);
   const queries = {
@@ -49,7 +86,10 @@ export async function scale({ rounds }) {
   for (const database of ['sqlite', 'postgres']) {
     const [small, large] = [await seeded(database, 1_000), await seeded(database, 100_000)];
     for (const query of Object.keys(small.queries)) {
-      const timeOn = ({ server, queries }) => async () => 1_000 / (await load(server.url, [queries[query], queries[query]], 1, 1));
+      const timeOn =
+        ({ server, queries }) =>
+        async () =>
+          1_000 / (await load(server.url, [queries[query], queries[query]], 1, 1));
       const measures = { small: timeOn(small), large: timeOn(large) };
       await interleave(1, measures);
       const times = await interleave(rounds, measures);

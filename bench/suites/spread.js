@@ -1,6 +1,13 @@
 // The same reads over 10,000 packages, none of them answered from a cache.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ASSET_BYTES, importAll, pageCursors, readPaths, skillRepository, startBenchRegistry } from '../support/corpus.js';
+import {
+  ASSET_BYTES,
+  importAll,
+  pageCursors,
+  readPaths,
+  skillRepository,
+  startBenchRegistry,
+} from '../support/corpus.js';
 import { startVerdaccio, verdaccioPaths } from '../support/peers.js';
 import { interleave, megabytes, milliseconds, ratios, report, reportPeakMemory } from '../support/report.js';
 import { fetchOk, load } from '../support/wrk.js';
@@ -17,7 +24,10 @@ export async function spread({ rounds, seconds }) {
     const measures = (duration) => ({
       registry: () => load(registry.url, ours[read], duration),
       // Its search takes longer than a round of wrk, so one request is timed instead.
-      verdaccio: async () => (read === 'list' ? 1_000 / (await milliseconds(() => fetchOk(verdaccio + theirs.list[0]))) : load(verdaccio, theirs[read], duration)),
+      verdaccio: async () =>
+        read === 'list'
+          ? 1_000 / (await milliseconds(() => fetchOk(verdaccio + theirs.list[0])))
+          : load(verdaccio, theirs[read], duration),
     });
     await interleave(1, measures(2));
     const rates = await interleave(rounds, measures(seconds));

@@ -7,12 +7,17 @@ import { makeRepository, skillMd } from '../../test/support/git.ts';
 import { startRegistry } from '../../test/support/registry.ts';
 
 const noise = (seed, outputLength) => createHash('shake256', { outputLength }).update(seed).digest();
-const WORDS = Array.from({ length: 2_000 }, (_, n) => String.fromCharCode(...noise(`word ${n}`, 3 + (n % 7)).map((byte) => 97 + (byte % 26))));
+const WORDS = Array.from({ length: 2_000 }, (_, n) =>
+  String.fromCharCode(...noise(`word ${n}`, 3 + (n % 7)).map((byte) => 97 + (byte % 26))),
+);
 
 /** A few words are common and most are rare, as in real text. */
 export function prose(seed, count) {
   const bytes = noise(seed, 2 * count);
-  return Array.from({ length: count }, (_, n) => WORDS[Math.floor((bytes.readUInt16BE(2 * n) / 65_536) ** 3 * WORDS.length)]).join(' ');
+  return Array.from(
+    { length: count },
+    (_, n) => WORDS[Math.floor((bytes.readUInt16BE(2 * n) / 65_536) ** 3 * WORDS.length)],
+  ).join(' ');
 }
 
 export const COMMON_WORD = WORDS[0];
@@ -20,7 +25,8 @@ export const slugOf = (index) => `skill-${String(index).padStart(6, '0')}`;
 
 /** About 4 kB of text in two files. With `assetBytes`, also a file that does not compress. */
 export function skillFiles(index, assetBytes = 0) {
-  const lines = (seed, count) => Array.from({ length: count }, (_, line) => `${prose(`${seed} ${index} ${line}`, 12)}.\n`).join('');
+  const lines = (seed, count) =>
+    Array.from({ length: count }, (_, line) => `${prose(`${seed} ${index} ${line}`, 12)}.\n`).join('');
   return {
     'SKILL.md': Buffer.from(skillMd(slugOf(index), prose(`about ${index}`, 25)) + lines('body', 36)),
     'reference.md': Buffer.from(lines('reference', 12)),
@@ -45,7 +51,10 @@ function* fastImport(count, assetBytes) {
 export async function skillRepository(count, assetBytes) {
   const repository = makeRepository();
   async function write(commands) {
-    const git = spawn('git', ['fast-import', '--quiet', '--depth=0'], { cwd: repository.path, stdio: ['pipe', 'inherit', 'inherit'] });
+    const git = spawn('git', ['fast-import', '--quiet', '--depth=0'], {
+      cwd: repository.path,
+      stdio: ['pipe', 'inherit', 'inherit'],
+    });
     await Promise.all([pipeline(commands, git.stdin), once(git, 'close')]);
   }
   await write(fastImport(count, assetBytes));
@@ -59,26 +68,45 @@ export async function skillRepository(count, assetBytes) {
 
 /** Every check stays on; only the numbers are raised. */
 export function startBenchRegistry({ settings, ...options } = {}) {
-  const raised = { MAX_SOURCE_ITEMS: 10_000, MAX_SOURCE_TREE_ENTRIES: 100_000, MAX_SOURCE_TREE_OUTPUT_BYTES: 2 ** 26, DOWNLOAD_CONCURRENCY_PER_IP: 20, DOWNLOAD_CONCURRENCY_GLOBAL: 200 };
+  const raised = {
+    MAX_SOURCE_ITEMS: 10_000,
+    MAX_SOURCE_TREE_ENTRIES: 100_000,
+    MAX_SOURCE_TREE_OUTPUT_BYTES: 2 ** 26,
+    DOWNLOAD_CONCURRENCY_PER_IP: 20,
+    DOWNLOAD_CONCURRENCY_GLOBAL: 200,
+  };
   return startRegistry({ ...options, settings: { ...raised, ...settings } });
 }
 
 export async function importAll(registry, repository, namespace = 'bench') {
-  const { status, json, stderr } = await registry.cli(['import', repository.path, '--namespace', namespace, '--publish', '--json']);
+  const { status, json, stderr } = await registry.cli([
+    'import',
+    repository.path,
+    '--namespace',
+    namespace,
+    '--publish',
+    '--json',
+  ]);
   if (status !== 0) throw new Error(`The import failed: ${stderr}`);
   return json;
 }
 
-export const publicPath = (action, query) => `/api/skillRegistryPublic:${action}?${new URLSearchParams(query)}`;
+export const publicPath = (action, query) =>
+  `/api/skillRegistryPublic:${action}?${new URLSearchParams(query)}`;
 
 /** The paths of the three reads, for the packages with these indexes. */
 export function readPaths(indexes, cursors = ['']) {
   const named = (action) => indexes.map((index) => publicPath(action, { package: `bench/${slugOf(index)}` }));
-  return { get: named('get'), list: cursors.map((cursor) => publicPath('list', { cursor })), download: named('download') };
+  return {
+    get: named('get'),
+    list: cursors.map((cursor) => publicPath('list', { cursor })),
+    download: named('download'),
+  };
 }
 
 export async function pageCursors(client, limit = 20) {
   const cursors = [];
-  for (let cursor; cursor !== null; cursor = (await client.list({ cursor, limit })).meta.nextCursor) cursors.push(cursor ?? '');
+  for (let cursor; cursor !== null; cursor = (await client.list({ cursor, limit })).meta.nextCursor)
+    cursors.push(cursor ?? '');
   return cursors;
 }

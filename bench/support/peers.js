@@ -34,7 +34,9 @@ export async function startNginx(files) {
   chmodSync(root, 0o755);
   for (const [name, bytes] of Object.entries(files)) writeFileSync(join(root, name), bytes);
   const port = await freePort();
-  const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((kind) => `${kind}_temp_path ${root}/tmp;`);
+  const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
+    (kind) => `${kind}_temp_path ${root}/tmp;`,
+  );
   writeFileSync(
     join(root, 'nginx.conf'),
     `daemon off; worker_processes 1; pid ${root}/pid; events {}
@@ -49,32 +51,56 @@ export async function npmPackage(index, assetBytes) {
   const name = slugOf(index);
   const manifest = { name, version: '1.0.0', description: prose(`about ${index}`, 25) };
   const tar = pack();
-  for (const [path, content] of Object.entries({ ...skillFiles(index, assetBytes), 'package.json': JSON.stringify(manifest) })) {
+  for (const [path, content] of Object.entries({
+    ...skillFiles(index, assetBytes),
+    'package.json': JSON.stringify(manifest),
+  })) {
     tar.entry({ name: `package/${path}` }, content);
   }
   tar.finalize();
   const tarball = gzipSync(await buffer(tar), { level: 1 });
   const file = `${name}-1.0.0.tgz`;
-  const dist = { shasum: createHash('sha1').update(tarball).digest('hex'), tarball: `http://127.0.0.1/${name}/-/${file}` };
+  const dist = {
+    shasum: createHash('sha1').update(tarball).digest('hex'),
+    tarball: `http://127.0.0.1/${name}/-/${file}`,
+  };
   const document = { name, 'dist-tags': { latest: '1.0.0' }, versions: { '1.0.0': { ...manifest, dist } } };
   return { name, file, tarball, document };
 }
 
 export function publishToVerdaccio(url, { name, file, tarball, document }) {
-  const _attachments = { [file]: { content_type: 'application/octet-stream', data: tarball.toString('base64'), length: tarball.length } };
-  return fetchOk(`${url}/${name}`, { method: 'PUT', headers: { 'content-type': 'application/json' }, body: JSON.stringify({ ...document, _attachments }) });
+  const _attachments = {
+    [file]: {
+      content_type: 'application/octet-stream',
+      data: tarball.toString('base64'),
+      length: tarball.length,
+    },
+  };
+  return fetchOk(`${url}/${name}`, {
+    method: 'PUT',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ ...document, _attachments }),
+  });
 }
 
 /** With no uplink and no request log. The first `count` packages are written straight into its storage. */
 export async function startVerdaccio(count = 0, assetBytes = 0) {
   const program = join(PEERS, 'node_modules/verdaccio/bin/verdaccio');
-  if (!existsSync(program)) execFileSync('npm', ['install', '--prefix', PEERS, 'verdaccio@6'], { stdio: 'inherit' });
+  if (!existsSync(program))
+    execFileSync('npm', ['install', '--prefix', PEERS, 'verdaccio@6'], { stdio: 'inherit' });
   const storage = tempDir();
   const list = [];
   for (let index = 0; index < count; index++) {
     const { name, file, tarball, document } = await npmPackage(index, assetBytes);
     const time = { created: '2020-01-01T00:00:00.000Z', modified: '2020-01-01T00:00:00.000Z' };
-    const stored = { ...document, time, _attachments: { [file]: { version: '1.0.0' } }, _uplinks: {}, _distfiles: {}, _rev: '1-0' };
+    const stored = {
+      ...document,
+      time,
+      _attachments: { [file]: { version: '1.0.0' } },
+      _uplinks: {},
+      _distfiles: {},
+      _rev: '1-0',
+    };
     mkdirSync(join(storage, name));
     writeFileSync(join(storage, name, 'package.json'), JSON.stringify(stored));
     writeFileSync(join(storage, name, file), tarball);
@@ -94,7 +120,12 @@ export async function startVerdaccio(count = 0, assetBytes = 0) {
     log: { type: 'stdout', format: 'json', level: 'fatal' },
   };
   writeFileSync(config, JSON.stringify(settings));
-  return serve(process.execPath, [program, '--config', config, '--listen', `127.0.0.1:${port}`], port, '/-/ping');
+  return serve(
+    process.execPath,
+    [program, '--config', config, '--listen', `127.0.0.1:${port}`],
+    port,
+    '/-/ping',
+  );
 }
 
 export function verdaccioPaths(indexes) {

@@ -20,7 +20,9 @@ export function report(label, rounds, unit, { atLeast, atMost } = {}) {
   const isMet = middle >= (atLeast ?? -Infinity) && middle <= (atMost ?? Infinity);
   const bound = atLeast === undefined ? `≤ ${atMost}` : `≥ ${atLeast}`;
   const target = (atLeast ?? atMost) === undefined ? '' : `${isMet ? 'meets' : 'MISSES'} ${bound}`;
-  console.log(`  ${label.padEnd(52)}${`${format(middle)} ${unit}${range}`.padEnd(36)}${target}${voided}`.trimEnd());
+  console.log(
+    `  ${label.padEnd(52)}${`${format(middle)} ${unit}${range}`.padEnd(36)}${target}${voided}`.trimEnd(),
+  );
 }
 
 /** Runs each of `measures` once in each round, in turn, so that a slow minute hits them all. */
@@ -40,7 +42,9 @@ export async function milliseconds(work) {
 
 /** `VmRSS` is now, `VmHWM` the peak. */
 export function megabytes(pid, field) {
-  return (new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] * 1024) / 1e6;
+  return (
+    (new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] * 1024) / 1e6
+  );
 }
 
 export function reportPeakMemory(...peaks) {

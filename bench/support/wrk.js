@@ -9,7 +9,16 @@ const CONNECTIONS = 16;
 
 /** Requests a second. Several paths are asked in turn, each made unique so that no cached response serves it. */
 export async function load(origin, paths, seconds, connections = CONNECTIONS) {
-  const args = ['--threads', '1', '--connections', connections, '--duration', `${seconds}s`, '--timeout', '30s'];
+  const args = [
+    '--threads',
+    '1',
+    '--connections',
+    connections,
+    '--duration',
+    `${seconds}s`,
+    '--timeout',
+    '30s',
+  ];
   if (paths.length > 1) {
     const list = join(tempDir(), 'paths');
     writeFileSync(list, paths.join('\n'));

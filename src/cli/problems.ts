@@ -2,13 +2,13 @@ import { RegistryError, type Problem } from '../formats/api/errors.ts';
 
 const SIGN_IN = 'Run `skillreg login URL`, or set SKILL_REGISTRY_URL and SKILL_REGISTRY_TOKEN.';
 
-/** The server words its hints for any client. These say what to type in this one. */
+/** The server's own words suit any client. These say what to type in this one. */
 const HINTS: Record<string, string> = { AUTHENTICATION_REQUIRED: SIGN_IN, PUBLIC_REGISTRY_DISABLED: SIGN_IN };
 
 /** Anything thrown, as something to show. */
 export function problemOf(error: unknown): Problem {
   if (error instanceof RegistryError) {
-    const hint = [error.hint, HINTS[error.code]].filter(Boolean).join(' ');
+    const hint = [HINTS[error.code], error.hint].filter(Boolean).join(' ');
     return { ...error.toJSON(), ...(hint && { hint }) };
   }
   const message = error instanceof Error ? error.message : String(error);

@@ -33,7 +33,10 @@ export class Transport {
     const headers: Record<string, string> = { ...init.headers, 'x-requested-with': 'skillreg' };
     if (token) headers.authorization = `Bearer ${token}`;
     try {
-      return await send(`${this.url}${path}${search.size > 0 ? `?${search}` : ''}`, { ...init, headers });
+      return await send(`${this.url}${path}${search.size > 0 ? `?${search.toString()}` : ''}`, {
+        ...init,
+        headers,
+      });
     } catch (error) {
       throw this.unreachable(error);
     }

@@ -17,7 +17,7 @@ import { sessionRoutes } from './session/routes.ts';
 import { singleSignOnRoutes } from './session/single-sign-on.ts';
 import { webRoutes } from './web/routes.ts';
 
-const FACES = [
+const FACES: ((router: Router) => void | Promise<void>)[] = [
   publicRoutes,
   actionRoutes,
   recordRoutes,

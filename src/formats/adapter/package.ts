@@ -1,7 +1,6 @@
 /** An adapter's folder: adapter.yaml, and one file in `bin/<os>/<arch>/` for each platform that it declares. */
 import semver from 'semver';
 import { RegistryError } from '../api/errors.ts';
-import type { Warning } from '../api/shapes.ts';
 import { digestOfStream, hexOf, sha256Hex } from '../digest.ts';
 import { isName, MAX_SLUG_LENGTH } from '../names.ts';
 import { ADAPTER_FILE } from '../package/paths.ts';
@@ -21,8 +20,6 @@ export interface AdapterPackage {
   description: string;
   /** adapter.yaml, then the binaries in path order. */
   files: FileSummary[];
-  /** Those about its content; the folder's own are not repeated. */
-  warnings: Warning[];
 }
 
 export async function readAdapterPackage(
@@ -48,7 +45,6 @@ export async function readAdapterPackage(
     version,
     description: manifest.description ?? '',
     files,
-    warnings: [],
   };
 }
 

@@ -38,17 +38,14 @@ async function readSkillFolder(folder: PackageFolder, reader: ContentReader): Pr
 }
 
 async function readAdapterFolder(folder: PackageFolder, reader: ContentReader): Promise<Contents> {
-  const { slug, version, description, warnings, manifestBytes, files } = await readAdapterPackage(
-    folder,
-    reader,
-  );
+  const { slug, version, description, manifestBytes, files } = await readAdapterPackage(folder, reader);
   const executable = files.some((file) => file.path === ADAPTER_FILE && file.executable);
   return {
     slug,
     displayName: slug,
     description,
     declaredVersion: version,
-    warnings,
+    warnings: [],
     files: [{ path: ADAPTER_FILE, executable, content: manifestBytes }],
     unread: files.filter((file) => file.path !== ADAPTER_FILE),
   };

@@ -139,13 +139,15 @@ async function openPackage(
   const visibility = stored.visibilityChosen ? stored.visibility : origin.isPrivate ? 'private' : byDefault;
   return sql
     .updateTable('packages')
-    .set(({ selectFrom }) => ({
+    .set((row) => ({
       visibility,
       ...(isFirst && {
         publishedAt: now,
-        publishOrder: selectFrom('packages').select((of) =>
-          of(of.fn.coalesce(of.fn.max('publishOrder'), of.lit(0)), '+', of.lit(1)).as('next'),
-        ),
+        publishOrder: row
+          .selectFrom('packages')
+          .select((of) =>
+            of(of.fn.coalesce(of.fn.max('publishOrder'), of.lit(0)), '+', of.lit(1)).as('next'),
+          ),
       }),
     }))
     .where('id', '=', stored.id)

@@ -66,7 +66,7 @@ async function sift<In extends Wanted, Out>(
       return [];
     }),
   );
-  return results.flat() as Out[];
+  return results.flat();
 }
 
 async function releaseBatch(

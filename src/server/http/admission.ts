@@ -71,9 +71,7 @@ export function rateLimited(
 /** A failed sign-in counts as an anonymous read. */
 export async function refuseCredential(exchange: Exchange, message: string): Promise<never> {
   await limitRate(exchange, 'DETAIL', `ip:${addressOf(exchange)}`);
-  throw new RegistryError('AUTHENTICATION_REQUIRED', message, {
-    hint: 'Sign in again with `skillreg login`.',
-  });
+  throw new RegistryError('AUTHENTICATION_REQUIRED', message);
 }
 
 /** A cookie acts only on requests that another site's page can't make. */
@@ -106,9 +104,7 @@ export async function identify(exchange: Exchange, generation: number): Promise<
 export async function requireCaller(exchange: Exchange): Promise<Caller> {
   const caller = await identify(exchange, await exchange.services.registry.database.generation());
   if (caller) return caller;
-  throw new RegistryError('AUTHENTICATION_REQUIRED', 'This needs a token.', {
-    hint: 'Run `skillreg login`, or send `Authorization: Bearer <token>`.',
-  });
+  throw new RegistryError('AUTHENTICATION_REQUIRED', 'This needs a token, sent as `Authorization: Bearer`.');
 }
 
 export function clientOf(caller: Caller): string {
@@ -122,7 +118,7 @@ export async function admit(exchange: Exchange, rateClass: RateClass): Promise<V
   const caller = await identify(exchange, generation);
   if (!caller && !isPublic(settings)) {
     throw new RegistryError('PUBLIC_REGISTRY_DISABLED', 'This registry is closed to anonymous callers.', {
-      hint: 'Sign in with `skillreg login`, or have its operator set SKILL_REGISTRY_PUBLIC_ENABLED=true.',
+      hint: 'It answers without a token only where SKILL_REGISTRY_PUBLIC_ENABLED=true.',
     });
   }
   assertTopologyReady(registry);

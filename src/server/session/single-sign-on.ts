@@ -71,7 +71,7 @@ export async function singleSignOnRoutes(router: Router): Promise<void> {
             error instanceof RegistryError
               ? error.message
               : 'The identity provider refused, or did not answer.';
-          return `/-/sign-in?${new URLSearchParams({ error: reason })}`;
+          return `/-/sign-in?${new URLSearchParams({ error: reason }).toString()}`;
         },
       );
       return reply.header('cache-control', 'no-store').redirect(destination);
