@@ -1,14 +1,14 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
-import { tempDir } from './temp.ts';
+import { oncePerFile, tempDir } from './temp.ts';
 
 export const SKILLREG = join(import.meta.dirname, '../../dist/node/skillreg.js');
 
-let sharedHome;
+const sharedHome = oncePerFile(tempDir);
 
 /** An environment with nothing of the developer's: no login, cache, proxy or registry settings. */
 export function cliEnv(env = {}) {
-  const HOME = env.HOME ?? (sharedHome ??= tempDir());
+  const HOME = env.HOME ?? sharedHome();
   return {
     PATH: process.env.PATH,
     HOME,

@@ -6,7 +6,7 @@ import { importRepository } from '../../src/client/workflows/index.ts';
 import { runCli, startCli } from './cli.ts';
 import { makeRepository } from './git.ts';
 import { has, startPostgres } from './services.ts';
-import { afterFile, tempDir } from './temp.ts';
+import { afterFile, oncePerFile, tempDir } from './temp.ts';
 
 export const ADMIN_TOKEN = 'admin-token-for-tests';
 
@@ -18,7 +18,7 @@ const HIGH_RATE_LIMITS = Object.fromEntries(
   ['CATALOG', 'DETAIL', 'DOWNLOAD', 'COMPAT', 'TOKEN'].map((name) => [`RATE_LIMIT_${name}`, OUT_OF_REACH]),
 );
 
-let postgres;
+const postgres = oncePerFile(startPostgres);
 
 /**
  * A real `skillreg serve` on a free port, open to anonymous reads, that ends with the test file.
@@ -38,7 +38,7 @@ export async function startRegistry({
     PUBLIC_ENABLED: 'true',
     ...(!defaultRateLimits && HIGH_RATE_LIMITS),
     ...(database === 'postgres' && {
-      DATABASE_URL: await (await (postgres ??= startPostgres())).createDatabase(),
+      DATABASE_URL: await (await postgres()).createDatabase(),
     }),
     ...settings,
   };

@@ -20,3 +20,12 @@ export function tempDir() {
   afterFile(() => rmSync(path, { recursive: true, force: true, maxRetries: 3 }));
   return path;
 }
+
+/** Makes its value at the first call, and again after a clean-up. */
+export function oncePerFile(make) {
+  let value;
+  return () => {
+    if (value === undefined) afterFile(() => (value = undefined));
+    return (value ??= make());
+  };
+}
