@@ -18,6 +18,16 @@ const groups = [
   { name: 'quick', test: /installing[\\/](list|audit)\.ts$/ },
 ];
 
+// Importing one of Node's modules loads everything that it exports lazily, such as Web Crypto.
+const lazyBuiltins = {
+  name: 'lazy-builtins',
+  renderChunk: (code) =>
+    code.replace(
+      /^import (\{.*\}) from ("node:.*");$/gm,
+      (_, names, id) => `const ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule(${id});`,
+    ),
+};
+
 export default defineConfig([
   {
     ...shared,
@@ -32,6 +42,7 @@ export default defineConfig([
     ...shared,
     entry: { skillreg: 'src/cli/main.ts' },
     dts: false,
+    plugins: [lazyBuiltins],
     deps: { alwaysBundle: INLINED, onlyBundle: INLINED },
     copy: INLINED.map((name) => ({
       from: `node_modules/${name}/{LICENSE,license}`,

@@ -64,7 +64,7 @@ async function seeded(database, count) {
         .insertInto('versions')
         .values(packages.map(({ id }) => versionRow(id, id % (count / RARE_PACKAGES) === 0)))
         .execute();
-      for (const owner of packages) await refreshListings(registry.database, sql, owner);
+      await refreshListings(registry.database, sql, packages);
     });
   }
   // What autovacuum does within a minute or so.

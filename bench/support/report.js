@@ -4,7 +4,7 @@ export function quantile(values, share) {
   return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
 }
 
-export const median = (values) => quantile(values, 0.5);
+export const median = (values) => (quantile(values, 0.5) + quantile(values, 0.5 - 1e-9)) / 2;
 export const ratios = (tops, bottoms) => tops.map((top, round) => top / bottoms[round]);
 export const percents = (tops, bottoms) => ratios(tops, bottoms).map((ratio) => 100 * ratio);
 

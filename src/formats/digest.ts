@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, hash } from 'node:crypto';
 
 /** `sha256:` and 64 lower-case hex digits. */
 export type Digest = `sha256:${string}`;
@@ -8,7 +8,7 @@ export function isDigest(text: string): text is Digest {
 }
 
 export function sha256Hex(content: Uint8Array | string): string {
-  return createHash('sha256').update(content).digest('hex');
+  return hash('sha256', content);
 }
 
 export function digestOf(content: Uint8Array | string): Digest {
@@ -16,9 +16,9 @@ export function digestOf(content: Uint8Array | string): Digest {
 }
 
 export async function digestOfStream(chunks: AsyncIterable<Uint8Array>): Promise<Digest> {
-  const hash = createHash('sha256');
-  for await (const chunk of chunks) hash.update(chunk);
-  return `sha256:${hash.digest('hex')}`;
+  const running = createHash('sha256');
+  for await (const chunk of chunks) running.update(chunk);
+  return `sha256:${running.digest('hex')}`;
 }
 
 export function hexOf(digest: Digest): string {

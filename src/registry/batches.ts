@@ -1,7 +1,7 @@
 import type { PackageFolder } from '../formats/package/types.ts';
 
 /** Small enough that one batch's transaction holds readers up for only a few tens of milliseconds. */
-const FOLDERS_PER_BATCH = 20;
+const FOLDERS_PER_BATCH = 30;
 const BYTES_PER_BATCH = 8 * 1024 * 1024;
 
 /** One batch is read or written while the worker has another. */

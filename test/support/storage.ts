@@ -34,7 +34,7 @@ export async function openStorage(given = {}) {
       vault.store(blobs, async (reference) => {
         await beforeCommit?.();
         const digests = blobs.map(({ digest }) => digest);
-        await database.write((sql) => reference(sql, ownerOf(ownerId), digests));
+        await database.write((sql) => reference(sql, 'definition', [{ ownerId, digests }]));
       }),
     release: (ownerId) => database.write((sql) => vault.release(sql, ownerOf(ownerId))),
     read: async ({ digest }) => vault.read(await vault.find(digest)),

@@ -4,6 +4,7 @@
 import type { Digest } from '../../formats/digest.ts';
 import { inBatches } from '../batches.ts';
 import type { Database, Sql } from '../database/database.ts';
+import { runPrecompiled } from '../database/precompiled.ts';
 import type { BlobStore } from './blob-store.ts';
 import { keyOf, type BlobAddress } from './keys.ts';
 import { forEachBlob } from './parallel.ts';
@@ -20,6 +21,13 @@ export function isLive({ state }: BlobRow): boolean {
 export function incarnationAfter(row: BlobRow | undefined): number {
   if (!row) return 0;
   return isLive(row) ? row.incarnation : row.incarnation + 1;
+}
+
+export async function findRow(sql: Sql, digest: Digest): Promise<BlobRow | undefined> {
+  const [row] = await runPrecompiled(sql, 'blob', { digest }, (wanted) =>
+    sql.selectFrom('blobs').select(BLOB_COLUMNS).where('digest', '=', wanted.digest),
+  );
+  return row;
 }
 
 export async function findRows(sql: Sql, digests: readonly Digest[]): Promise<Map<Digest, BlobRow>> {

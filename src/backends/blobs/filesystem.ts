@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { access, constants, mkdir, open, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { RegistryError } from '../../formats/api/errors.ts';
@@ -19,10 +20,13 @@ export async function openFilesystemStore(root: string, { shared }: { shared: bo
   });
 
   async function moveIntoPlace(temporary: string, path: string): Promise<void> {
-    const created = await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-    await rename(temporary, path);
+    await rename(temporary, path).catch(async (error: NodeJS.ErrnoException) => {
+      if (error.code !== 'ENOENT') throw error;
+      await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+      await syncFolder(root);
+      await rename(temporary, path);
+    });
     await syncFolder(dirname(path));
-    if (created) await syncFolder(root);
   }
 
   async function list(after: string, limit: number): Promise<StoredObject[]> {
@@ -52,7 +56,7 @@ export async function openFilesystemStore(root: string, { shared }: { shared: bo
         throw error;
       }
     },
-    read: (key) => unlessAbsent(readFile(pathOf(key))),
+    read: (key) => unlessAbsent((shared ? readFile : readAtOnce)(pathOf(key))),
     open: async (key) => (await unlessAbsent(open(pathOf(key))))?.createReadStream(),
     delete: (key) => rm(pathOf(key), { force: true }).catch(failAsUnavailable),
     list: (after, limit) => list(after, limit).catch(failAsUnavailable),
@@ -65,6 +69,11 @@ export async function openFilesystemStore(root: string, { shared }: { shared: bo
     check: () => access(unfinished, constants.R_OK | constants.W_OK).catch(failAsUnavailable),
     close: () => Promise.resolve(),
   };
+}
+
+/** From a local disk this is several times faster than four trips to the thread pool. A shared volume may stall. */
+function readAtOnce(path: string): Promise<Buffer> {
+  return new Promise((resolve) => resolve(readFileSync(path)));
 }
 
 /** An error of `chunks` passes unchanged: it is no fault of the storage. */

@@ -12,8 +12,12 @@ export interface NewBlob {
 export type BlobOwner = Pick<Row<'blobReferences'>, 'ownerType' | 'ownerId'>;
 export type BlobRow = Pick<Row<'blobs'>, 'digest' | 'size' | 'incarnation' | 'state'>;
 
-/** Inside the transaction that writes the owner: makes `digests` (of the blobs just stored) its whole list. */
-export type Reference = (sql: Sql, owner: BlobOwner, digests: readonly Digest[]) => Promise<void>;
+/** Inside the transaction that writes the owners: makes `digests` (of the blobs just stored) each one's whole list. */
+export type Reference = (
+  sql: Sql,
+  ownerType: BlobOwner['ownerType'],
+  lists: readonly { ownerId: number; digests: readonly Digest[] }[],
+) => Promise<void>;
 
 /** Blobs by digest: the bytes in a `BlobStore`, their state and owners in the database. */
 export interface Vault {

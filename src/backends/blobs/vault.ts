@@ -6,6 +6,7 @@ import type { Locks } from '../locks/locks.ts';
 import {
   changeState,
   deleteTombstoned,
+  findRow,
   findRows,
   incarnationAfter,
   saveRows,
@@ -53,25 +54,19 @@ export function createVault({ database, store, locks, lockTtlMs, graceMs }: Vaul
     return written;
   }
 
-  async function release(sql: Sql, { ownerType, ownerId }: BlobOwner): Promise<Digest[]> {
-    const dropped = await sql
-      .deleteFrom('blobReferences')
-      .where('ownerType', '=', ownerType)
-      .where('ownerId', '=', ownerId)
-      .returning('digest')
-      .execute();
-    const digests = dropped.map(({ digest }) => digest);
+  async function release(sql: Sql, ownerType: BlobOwner['ownerType'], ownerIds: number[]): Promise<Digest[]> {
+    const digests: Digest[] = [];
+    for (const batch of inBatches(ownerIds)) {
+      const dropped = await sql
+        .deleteFrom('blobReferences')
+        .where('ownerType', '=', ownerType)
+        .where('ownerId', 'in', batch)
+        .returning('digest')
+        .execute();
+      for (const { digest } of dropped) digests.push(digest);
+    }
     await scheduleCheck(sql, digests, Date.now() + graceMs);
     return digests;
-  }
-
-  async function reference(sql: Sql, { ownerType, ownerId }: BlobOwner, blobs: BlobRow[]): Promise<void> {
-    await release(sql, { ownerType, ownerId });
-    await saveRows(sql, blobs, Date.now() + graceMs);
-    for (const batch of inBatches(blobs)) {
-      const references = batch.map(({ digest }) => ({ ownerType, ownerId, digest }));
-      await sql.insertInto('blobReferences').values(references).execute();
-    }
   }
 
   async function writeAndCommit<T>(
@@ -82,10 +77,12 @@ export function createVault({ database, store, locks, lockTtlMs, graceMs }: Vaul
       const written = await writeBytes(blobs);
       let overtaken = false;
       try {
-        return await commit(async (sql, owner, digests) => {
-          const wanted = [...new Set(digests)].map(
-            (digest) => written.get(digest) ?? failAsNotStored(digest),
+        return await commit(async (sql, ownerType, lists) => {
+          const references = lists.flatMap(({ ownerId, digests }) =>
+            [...new Set(digests)].map((digest) => ({ ownerType, ownerId, digest })),
           );
+          const digests = [...new Set(references.map(({ digest }) => digest))];
+          const wanted = digests.map((digest) => written.get(digest) ?? failAsNotStored(digest));
           const rows = await findRows(sql, digests);
           overtaken = wanted.some((blob) => incarnationAfter(rows.get(blob.digest)) !== blob.incarnation);
           if (overtaken) {
@@ -93,7 +90,14 @@ export function createVault({ database, store, locks, lockTtlMs, graceMs }: Vaul
               hint: 'Try again.',
             });
           }
-          await reference(sql, owner, wanted);
+          await release(
+            sql,
+            ownerType,
+            lists.map(({ ownerId }) => ownerId),
+          );
+          await saveRows(sql, wanted, Date.now() + graceMs);
+          for (const batch of inBatches(references))
+            await sql.insertInto('blobReferences').values(batch).execute();
         });
       } catch (error) {
         if (!overtaken || attempt === MAX_ATTEMPTS) throw error;
@@ -119,13 +123,13 @@ export function createVault({ database, store, locks, lockTtlMs, graceMs }: Vaul
         await Promise.all(held.flatMap((lock) => lock?.release() ?? []));
       }
     },
-    release,
+    release: (sql, { ownerType, ownerId }) => release(sql, ownerType, [ownerId]),
     async erase(digests) {
       const tombstones = await database.write((sql) => tombstoneUnreferenced(sql, digests));
       await deleteTombstoned({ database, store }, tombstones);
     },
     async find(digest) {
-      const row = (await findRows(database.sql, [digest])).get(digest);
+      const row = await findRow(database.sql, digest);
       if (row?.state === 'stored') return row;
       if (row?.state === 'corrupt') throw corrupt(digest);
       throw new RegistryError('ARTIFACT_UNAVAILABLE', `The bytes of ${digest} are not kept here.`);

@@ -50,6 +50,8 @@ function writerQueue(): <T>(write: () => Promise<T>) => Promise<T> {
   return (write) => {
     const outageBefore = lastOutage;
     return oneAtATime(async () => {
+      // SQLite answers without ever yielding, so a run of writes would keep every request waiting.
+      await nextTurn();
       // Otherwise the last in line would sit through the timeouts of all before it.
       if (lastOutage && lastOutage !== outageBefore) throw lastOutage;
       try {

@@ -143,23 +143,19 @@ export function databaseSuite(create, connect) {
       return (await query.orderBy('listingTerms.rowid', 'desc').execute()).map(({ id }) => id);
     }
     const large = 2 ** 40;
-    await terms.put(sql, 1, ['pdf', 'tag_forms', 'café', '文档', 'and', 'x'.repeat(3_000)]);
-    await terms.put(sql, large, [
-      'pdf',
-      'pdf',
-      'running',
-      ...Array.from({ length: 5_000 }, (_, n) => `w${n}`),
+    await terms.put(sql, [
+      { id: 1, terms: ['pdf', 'tag_forms', 'café', '文档', 'and', 'x'.repeat(3_000)] },
+      { id: large, terms: ['pdf', 'pdf', 'running', ...Array.from({ length: 5_000 }, (_, n) => `w${n}`)] },
+      { id: 3, terms: [] },
     ]);
-    await terms.put(sql, 3, []);
     expect(await find('pdf')).toEqual([large, 1]);
     expect(await find('pdf', 'w4999')).toEqual([large]);
     expect(await find('tag_forms', 'café', '文档', 'and')).toEqual([1]);
     for (const word of ['pd', 'forms', 'cafe', 'run', '文', 'y'.repeat(3_000)]) {
       expect(await find(word)).toEqual([]);
     }
-    await terms.put(sql, 1, ['slides']);
-    await terms.remove(sql, large);
-    await terms.remove(sql, 99);
+    await terms.put(sql, [{ id: 1, terms: ['slides'] }]);
+    await sql.deleteFrom('listingTerms').where('rowid', 'in', [large, 99]).execute();
     expect([await find('pdf'), await find('slides')]).toEqual([[], [1]]);
   });
 }

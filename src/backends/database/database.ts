@@ -39,9 +39,8 @@ export interface Database extends Backend {
  * made of `a-z`, `0-9`, `_` and characters outside ASCII.
  */
 export interface TermIndex {
-  /** Replaces the listing's terms. */
-  put(sql: Sql, listingId: number, terms: readonly string[]): Promise<void>;
-  remove(sql: Sql, listingId: number): Promise<void>;
+  /** Replaces the terms of these listings: at least one, and at most a statement's rows. */
+  put(sql: Sql, listings: readonly { id: number; terms: readonly string[] }[]): Promise<void>;
   /** A condition on `listingTerms`: has all of these. Order by `listingTerms.rowid` to read only one page. */
   hasAll(terms: readonly string[]): Expression<SqlBool>;
 }

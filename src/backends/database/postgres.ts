@@ -17,13 +17,12 @@ const MAX_TERM_BYTES = 2_046;
 const fits = (word: string): boolean => word !== '' && Buffer.byteLength(word) <= MAX_TERM_BYTES;
 
 const terms: TermIndex = {
-  async put(db, listingId, words) {
-    await sql`insert into "listingTerms" (rowid, terms)
-      values (${listingId}, array_to_tsvector(${words.filter(fits)}::text[]))
+  async put(db, listings) {
+    const rows = listings.map(
+      ({ id, terms: words }) => sql`(${id}, array_to_tsvector(${words.filter(fits)}::text[]))`,
+    );
+    await sql`insert into "listingTerms" (rowid, terms) values ${sql.join(rows)}
       on conflict (rowid) do update set terms = excluded.terms`.execute(db);
-  },
-  async remove(db, listingId) {
-    await db.deleteFrom('listingTerms').where('rowid', '=', listingId).execute();
   },
   hasAll(words) {
     if (words.length === 0) return sql`true`;

@@ -16,12 +16,9 @@ const BUSY_TIMEOUT_MS = 5_000;
 const oneAtATime = pLimit(1);
 
 const terms: TermIndex = {
-  async put(db, listingId, words) {
-    await sql`insert or replace into "listingTerms" (rowid, terms)
-      values (${listingId}, ${words.join(' ')})`.execute(db);
-  },
-  async remove(db, listingId) {
-    await sql`delete from "listingTerms" where rowid = ${listingId}`.execute(db);
+  async put(db, listings) {
+    const rows = listings.map(({ id, terms: words }) => sql`(${id}, ${words.join(' ')})`);
+    await sql`insert or replace into "listingTerms" (rowid, terms) values ${sql.join(rows)}`.execute(db);
   },
   hasAll(words) {
     if (words.length === 0) return sql`true`;

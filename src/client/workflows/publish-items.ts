@@ -5,8 +5,8 @@ import type { OnProgress } from './progress.ts';
 import { BUSY_CODES, whenFree } from './waiting.ts';
 
 /** Enough requests to move a progress bar, and few enough that each pays for its set-up. */
-const CHUNKS = 10;
-const SMALLEST_CHUNK = 20;
+const CHUNKS = 5;
+const SMALLEST_CHUNK = 250;
 
 /** Publishes items, waiting where their source is busy. Gives each item's result by its id. */
 export async function publishItems(

@@ -11,7 +11,7 @@ export function growingPause(): () => Promise<void> {
   let delay = FIRST_PAUSE_MS;
   return () => {
     const current = delay;
-    delay = Math.min(delay * 1.4, LONGEST_PAUSE_MS);
+    delay = Math.min(delay * 1.15, LONGEST_PAUSE_MS);
     return new Promise((resolve) => setTimeout(resolve, current));
   };
 }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { hasCode } from '../api/errors.ts';
 import type { PackageKind, Warning } from '../api/shapes.ts';
 import { enforceLimit, type Limits } from '../limits.ts';
@@ -18,6 +19,9 @@ import { TreeIndex } from './tree-index.ts';
 import type { FileTree, PackageFolder, PlannedFile, TreeEntry } from './types.ts';
 import { quote, warning, warningAbout } from './warnings.ts';
 
+/** A server goes on answering while it reads a large tree. */
+const FOLDERS_BETWEEN_PAUSES = 500;
+
 type Found = Pick<PackageFolder, 'path' | 'kind'>;
 type Plan = Pick<PackageFolder, 'files' | 'copiedLinks' | 'warnings' | 'error'>;
 
@@ -30,6 +34,7 @@ export async function findPackageFolders(
   limits: Limits,
   only?: string[],
 ): Promise<PackageFolder[]> {
+  await nextTurn();
   const index = new TreeIndex(tree.entries);
   const found = discover(index.entries);
   enforceLimit(limits, 'MAX_SOURCE_ITEMS', found.length, 'The number of packages in the source');
@@ -39,6 +44,7 @@ export async function findPackageFolders(
   const folders: PackageFolder[] = [];
   for (const { path, kind } of found) {
     if (wanted && !wanted.has(path)) continue;
+    if (folders.length % FOLDERS_BETWEEN_PAUSES === 0) await nextTurn();
     const plan = kind === 'skill' ? planSkill : planAdapter;
     const name = path === ROOT ? tree.name : baseName(path);
     folders.push({

@@ -96,7 +96,11 @@ class Batch {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ resolve, reject });
       this.#watchdog.refresh();
-      this.#git.stdin.write(`${id}\n`);
+      // Requests that are made together go in one write.
+      const { stdin } = this.#git;
+      stdin.cork();
+      stdin.write(`${id}\n`);
+      process.nextTick(() => stdin.uncork());
     });
   }
 

@@ -95,11 +95,9 @@ export class SkillHub implements Provider<HubSourceConfig> {
           const row = stored
             ? await replaceFiles(sql, stored, content, definition.registryExportPrivate)
             : await insert(sql, { name: definition.name, ...content, ...grantColumns(definition) });
-          await reference(
-            sql,
-            { ownerType: 'definition', ownerId: row.id },
-            blobs.map(({ digest }) => digest),
-          );
+          await reference(sql, 'definition', [
+            { ownerId: row.id, digests: blobs.map(({ digest }) => digest) },
+          ]);
           await inTransaction(sql, row, !stored);
           return row;
         }),

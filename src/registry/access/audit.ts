@@ -9,9 +9,12 @@ export interface AuditEntry {
 }
 
 /** Call it in the transaction that makes the change, so that neither exists without the other. */
-export async function audit(sql: Sql, actor: Actor, { detail = {}, ...entry }: AuditEntry): Promise<void> {
-  await sql
-    .insertInto('auditLog')
-    .values({ ...entry, at: Date.now(), actor: actor.name, detail: JSON.stringify(detail) })
-    .execute();
+export async function audit(sql: Sql, actor: Actor, ...entries: AuditEntry[]): Promise<void> {
+  const rows = entries.map(({ detail = {}, ...entry }) => ({
+    ...entry,
+    at: Date.now(),
+    actor: actor.name,
+    detail: JSON.stringify(detail),
+  }));
+  await sql.insertInto('auditLog').values(rows).execute();
 }

@@ -5,7 +5,7 @@ import type { Finding, Provenance, Version, VersionDetail } from '../../formats/
 import { formatPackageName } from '../../formats/names.ts';
 import type { FileSummary } from '../../formats/package/types.ts';
 import { isoTime } from '../time.ts';
-import { findPackage, findRelease, isLiveVersion, visibleTo } from './gate.ts';
+import { findLatest, findPackage, findRelease, isLiveVersion, visibleTo } from './gate.ts';
 import { presentVersion } from './present.ts';
 import type { Reading } from './reading.ts';
 
@@ -15,12 +15,7 @@ export async function getPackage(
 ): Promise<PackageDetail> {
   const { sql } = registry.database;
   const found = await findPackage(sql, viewer, input.package);
-  const heads = await sql
-    .selectFrom('listings')
-    .innerJoin('versions', 'versions.id', 'listings.versionId')
-    .selectAll('versions')
-    .where('listings.packageId', '=', found.id)
-    .execute();
+  const heads = await findLatest(sql, found);
   const latest = heads.find(({ channel }) => channel === input.channel);
   const described = latest ?? heads[0];
   return {

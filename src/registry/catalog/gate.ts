@@ -1,6 +1,7 @@
 // The one read gate. Every face finds packages and versions here, so none can show a private or yanked one.
 import { expressionBuilder, type Expression, type SqlBool } from 'kysely';
 import type { Sql } from '../../backends/database/database.ts';
+import { runPrecompiled } from '../../backends/database/precompiled.ts';
 import type { Row, Tables } from '../../backends/database/tables.ts';
 import { RegistryError } from '../../formats/api/errors.ts';
 import { parsePackageName } from '../../formats/names.ts';
@@ -51,15 +52,19 @@ export function versionNotFound(): RegistryError {
 
 export async function findPackage(sql: Sql, viewer: Viewer, name: string): Promise<Row<'packages'>> {
   const parsed = parsePackageName(name);
-  const found =
-    parsed &&
-    (await sql
-      .selectFrom('packages')
-      .selectAll()
-      .where('namespace', '=', parsed.namespace)
-      .where('slug', '=', parsed.slug)
-      .where(visibleTo(viewer))
-      .executeTakeFirst());
+  if (!parsed) throw packageNotFound();
+  const [found] = await runPrecompiled(
+    sql,
+    `package for ${viewer.key}`,
+    { ...parsed },
+    ({ namespace, slug }) =>
+      sql
+        .selectFrom('packages')
+        .selectAll()
+        .where('namespace', '=', namespace)
+        .where('slug', '=', slug)
+        .where(visibleTo(viewer)),
+  );
   if (!found) throw packageNotFound();
   return found;
 }
@@ -77,17 +82,39 @@ export type ReleaseRequest = { package: string } & (
 /** An exact version from any channel, or else the channel's latest. */
 export async function findRelease(sql: Sql, viewer: Viewer, request: ReleaseRequest): Promise<Release> {
   const found = await findPackage(sql, viewer, request.package);
-  const live = sql.selectFrom('versions').selectAll('versions').where(isLiveVersion());
-  const version = await (
+  const version =
     'channel' in request && request.version === undefined
-      ? live
-          .innerJoin('listings', 'listings.versionId', 'versions.id')
-          .where('listings.packageId', '=', found.id)
-          .where('listings.channel', '=', request.channel)
-      : live
-          .where('packageId', '=', found.id)
-          .where('precedence', '=', precedenceOf(request.version ?? '') ?? '')
-  ).executeTakeFirst();
+      ? (await findLatest(sql, found)).find(({ channel }) => channel === request.channel)
+      : await findExact(sql, found, request.version ?? '');
   if (!version) throw versionNotFound();
   return { package: found, version };
+}
+
+/** The latest version of each channel. */
+export function findLatest(sql: Sql, found: Row<'packages'>): Promise<Row<'versions'>[]> {
+  return runPrecompiled(sql, 'latest versions', { id: found.id }, ({ id }) =>
+    sql
+      .selectFrom('listings')
+      .innerJoin('versions', 'versions.id', 'listings.versionId')
+      .selectAll('versions')
+      .where('listings.packageId', '=', id)
+      .where(isLiveVersion()),
+  );
+}
+
+async function findExact(
+  sql: Sql,
+  found: Row<'packages'>,
+  version: string,
+): Promise<Row<'versions'> | undefined> {
+  const wanted = { id: found.id, precedence: precedenceOf(version) ?? '' };
+  const [row] = await runPrecompiled(sql, 'exact version', wanted, ({ id, precedence }) =>
+    sql
+      .selectFrom('versions')
+      .selectAll()
+      .where('packageId', '=', id)
+      .where('precedence', '=', precedence)
+      .where(isLiveVersion()),
+  );
+  return row;
 }

@@ -1,4 +1,5 @@
 // Keeps `listings` and the search index in step with the versions, inside the transaction that changes those.
+import { inBatches } from '../../backends/batches.ts';
 import type { Database, Sql } from '../../backends/database/database.ts';
 import type { Row } from '../../backends/database/tables.ts';
 import { RegistryError } from '../../formats/api/errors.ts';
@@ -29,32 +30,69 @@ function termsOf(owner: Row<'packages'>, version: Row<'versions'>): string[] {
   ];
 }
 
-export async function refreshListings({ terms }: Database, sql: Sql, owner: Row<'packages'>): Promise<void> {
-  const stale = await sql.deleteFrom('listings').where('packageId', '=', owner.id).returning('id').execute();
-  for (const { id } of stale) await terms.remove(sql, id);
+export async function refreshListings(
+  { terms }: Database,
+  sql: Sql,
+  owners: Row<'packages'>[],
+): Promise<void> {
+  for (const batch of inBatches(owners)) {
+    const packageIds = batch.map(({ id }) => id);
+    const stale = await sql
+      .deleteFrom('listings')
+      .where('packageId', 'in', packageIds)
+      .returning('id')
+      .execute();
+    for (const ids of inBatches(stale.map(({ id }) => id))) {
+      await sql.deleteFrom('listingTerms').where('rowid', 'in', ids).execute();
+    }
 
-  const live = await sql
-    .selectFrom('versions')
-    .selectAll()
-    .where('packageId', '=', owner.id)
-    .where(isLiveVersion())
-    .execute();
+    const live = await sql
+      .selectFrom('versions')
+      .selectAll()
+      .where('packageId', 'in', packageIds)
+      .where(isLiveVersion())
+      .execute();
+    const byPackage = groupBy(live, ({ packageId }) => packageId);
+    for (const listings of inBatches(
+      batch.flatMap((owner) => listingsOf(owner, byPackage.get(owner.id) ?? [])),
+    )) {
+      await sql
+        .insertInto('listings')
+        .values(listings.map(({ row }) => row))
+        .execute();
+      await terms.put(
+        sql,
+        listings.map(({ row, terms }) => ({ id: row.id, terms })),
+      );
+    }
+  }
+}
+
+/** One for each channel, of its highest version. */
+function listingsOf(
+  owner: Row<'packages'>,
+  live: Row<'versions'>[],
+): { row: Row<'listings'>; terms: string[] }[] {
   const latest = [...groupBy(live, ({ channel }) => channel).values()].flatMap((all) => highest(all) ?? []);
   if (latest.length > MAX_CHANNELS) {
     throw new RegistryError('INVALID_REQUEST', `A package can have at most ${MAX_CHANNELS} channels.`);
   }
-  for (const [slot, version] of latest.entries()) {
-    const id = (owner.publishOrder ?? 0) * MAX_CHANNELS + slot;
-    await sql
-      .insertInto('listings')
-      .values({ id, packageId: owner.id, channel: version.channel, versionId: version.id })
-      .execute();
-    await terms.put(sql, id, termsOf(owner, version));
-  }
+  return latest.map((version, slot) => ({
+    row: {
+      id: (owner.publishOrder ?? 0) * MAX_CHANNELS + slot,
+      packageId: owner.id,
+      channel: version.channel,
+      versionId: version.id,
+    },
+    terms: termsOf(owner, version),
+  }));
 }
 
 /** After a restore: backups hold no derived rows. */
 export async function rebuildListings(database: Database, sql: Sql): Promise<void> {
-  const published = await sql.selectFrom('packages').selectAll().orderBy('publishOrder').execute();
-  for (const owner of published) await refreshListings(database, sql, owner);
+  await refreshListings(
+    database,
+    sql,
+    await sql.selectFrom('packages').selectAll().orderBy('publishOrder').execute(),
+  );
 }

@@ -28,7 +28,7 @@ function changeVersion(
     const changes = decide(release.version);
     if (!changes) return release.version;
     await sql.updateTable('versions').set(changes).where('id', '=', versionId).execute();
-    await refreshListings(database, sql, release.package);
+    await refreshListings(database, sql, [release.package]);
     await audit(sql, actor, {
       action: `version.${action}`,
       namespace: release.package.namespace,
@@ -122,7 +122,7 @@ export function setVisibility(
       .returningAll()
       .executeTakeFirst();
     if (!changed) throw packageNotFound();
-    await refreshListings(database, sql, changed);
+    await refreshListings(database, sql, [changed]);
     await audit(sql, actor, {
       action: 'package.setVisibility',
       namespace: name.namespace,

@@ -2,8 +2,9 @@ import type { Sql } from '../../backends/database/database.ts';
 import type { Row } from '../../backends/database/tables.ts';
 import { chooseVersion, type VersionChoice } from '../../formats/versions.ts';
 import type { Actor } from '../access/actor.ts';
-import { clearanceOf } from '../review/clearance.ts';
-import { policyOf, type Policy } from '../review/policy.ts';
+import { groupBy } from '../batches.ts';
+import { clearanceOf, loadDossiers } from '../review/clearance.ts';
+import type { Policy } from '../review/policy.ts';
 import type { SoundItem } from '../sources/find.ts';
 
 export interface PublishRequest {
@@ -21,29 +22,39 @@ export interface Plan extends VersionChoice<Pick<Row<'versions'>, (typeof PAST_C
 }
 
 /**
- * Decides whether, and as which version, an item may be published. It runs twice: before the artifact is built,
- * and again in the transaction that stores it, where its answer holds.
+ * Reads for a batch of items, and gives the function that decides whether, and as which version, one of them may
+ * be published. It runs twice: before the artifacts are built, and again in the transaction that stores them, where
+ * its answers hold.
  */
-export async function planRelease(
+export async function loadPlanner(
   sql: Sql,
   actor: Actor,
-  item: SoundItem,
-  request: PublishRequest,
-): Promise<Plan> {
-  const history = await sql
+  items: SoundItem[],
+): Promise<(item: SoundItem, request: PublishRequest) => Plan> {
+  const past = await sql
     .selectFrom('versions')
-    .select(PAST_COLUMNS)
-    .where('packageId', '=', item.packageId)
+    .select(['packageId', ...PAST_COLUMNS])
+    .where(
+      'packageId',
+      'in',
+      items.map(({ packageId }) => packageId),
+    )
     .orderBy('id')
     .execute();
-  const { kind, candidateDigest, declaredVersion: declared } = item;
-  const choice = chooseVersion(
-    { kind, candidateDigest, declared, given: request.version ?? undefined },
-    history,
-  );
-  const policy = await policyOf(sql, item.packageNamespace);
-  if (choice.existing) return { ...choice, policy, approvals: [] };
-  const { approvals, refusal } = await clearanceOf(sql, item, policy, actor.userId);
-  if (refusal) throw refusal;
-  return { ...choice, policy, approvals };
+  const histories = groupBy(past, ({ packageId }) => packageId);
+  const dossierOf = await loadDossiers(sql, items);
+  return (item, request) => {
+    const { kind, candidateDigest, declaredVersion: declared } = item;
+    const given = request.version ?? undefined;
+    const choice = chooseVersion(
+      { kind, candidateDigest, declared, given },
+      histories.get(item.packageId) ?? [],
+    );
+    const dossier = dossierOf(item);
+    const { policy } = dossier;
+    if (choice.existing) return { ...choice, policy, approvals: [] };
+    const { approvals, refusal } = clearanceOf(item, dossier, actor.userId);
+    if (refusal) throw refusal;
+    return { ...choice, policy, approvals };
+  };
 }

@@ -13,8 +13,8 @@ import { isSound, selectItems, type SoundItem } from '../sources/find.ts';
 import { contentChanged } from '../sources/same-content.ts';
 import { exportedFor, withSnapshot } from '../sources/snapshots.ts';
 import { buildArtifact } from './artifacts.ts';
-import { commitRelease, type BuiltRelease } from './commit.ts';
-import { planRelease, type PublishRequest } from './plan.ts';
+import { commitReleases, type BuiltRelease } from './commit.ts';
+import { loadPlanner, type PublishRequest } from './plan.ts';
 
 export interface Wanted {
   request: PublishRequest;
@@ -43,9 +43,10 @@ export async function releaseItems(job: Job, wanted: Wanted[]): Promise<void> {
     const keys = group.map(({ item }) => item.externalKey);
     await withSnapshot(job.registry, job.source, { revision, keys }, async (snapshot) => {
       const folders = new Map(snapshot.folders.map((exported) => [exported.key, exported]));
-      const found = await sift(job, group, (entry) =>
-        Promise.resolve({ ...entry, exported: exportedFor(entry.item, folders.get(entry.item.externalKey)) }),
-      );
+      const found = await sift(job, group, (entry) => ({
+        ...entry,
+        exported: exportedFor(entry.item, folders.get(entry.item.externalKey)),
+      }));
       const batches = folderBatches(found, ({ exported }) => exported.folder);
       await inParallel(batches, PARALLEL_BATCHES, (batch) => releaseBatch(job, snapshot, batch));
     });
@@ -56,7 +57,7 @@ export async function releaseItems(job: Job, wanted: Wanted[]): Promise<void> {
 async function sift<In extends Wanted, Out>(
   { outcomes }: Job,
   entries: In[],
-  step: (entry: In) => Promise<Out>,
+  step: (entry: In) => Out | Promise<Out>,
 ): Promise<Out[]> {
   const results = await Promise.all(
     entries.map(async (entry) => {
@@ -76,8 +77,13 @@ async function releaseBatch(
 ): Promise<void> {
   const { registry, actor, source } = job;
   const { database, vault } = registry;
+  const planOf = await loadPlanner(
+    database.sql,
+    actor,
+    batch.map(({ item }) => item),
+  );
   const built = await sift(job, batch, async ({ request, item, exported }): Promise<BuiltRelease> => {
-    const plan = await planRelease(database.sql, actor, item, request);
+    const plan = planOf(item, request);
     const artifact = await buildArtifact(registry, { item, plan, folder: exported.folder, reader: snapshot });
     return { request, item, plan, artifact, origin: exported.origin };
   });
@@ -89,14 +95,7 @@ async function releaseBatch(
     database.publishChange(async (sql) => {
       await job.fence?.(sql);
       await snapshot.assertGranted(sql);
-      const outcomes: Outcomes = new Map();
-      for (const release of await stillValid(job, sql, built)) {
-        outcomes.set(
-          release.item.id,
-          await commitRelease({ registry, sql, reference, actor, source }, release),
-        );
-      }
-      return outcomes;
+      return commitReleases({ registry, sql, reference, actor, source }, await stillValid(job, sql, built));
     }),
   );
   for (const [id, outcome] of committed) job.outcomes.set(id, outcome);
@@ -105,16 +104,18 @@ async function releaseBatch(
 /** Locks can be lost, and review takes none. So everything is decided again where writers take turns. */
 async function stillValid(job: Job, sql: Sql, built: BuiltRelease[]): Promise<BuiltRelease[]> {
   const ids = built.map(({ item }) => item.id);
-  const items = new Map(
-    (await selectItems(sql).where('sourceItems.id', 'in', ids).execute()).map((item) => [item.id, item]),
+  const sound = (await selectItems(sql).where('sourceItems.id', 'in', ids).execute()).filter(isSound);
+  const items = new Map(sound.map((item) => [item.id, item]));
+  const planOf = await loadPlanner(
+    sql,
+    job.actor,
+    built.map(({ item }) => item),
   );
-  return sift(job, built, async (release) => {
+  return sift(job, built, (release) => {
     const item = items.get(release.item.id);
     const { packageId, candidateDigest } = release.item;
-    if (!item || !isSound(item) || item.packageId !== packageId || item.candidateDigest !== candidateDigest) {
-      throw contentChanged();
-    }
-    const plan = await planRelease(sql, job.actor, item, release.request);
+    if (item?.packageId !== packageId || item.candidateDigest !== candidateDigest) throw contentChanged();
+    const plan = planOf(item, release.request);
     if (plan.version !== release.plan.version && !plan.existing) {
       throw new RegistryError('REGISTRY_OPERATION_BUSY', 'Another version was published meanwhile.', {
         hint: 'Try again.',

@@ -1,4 +1,5 @@
 // What a reviewer looks at.
+import { inBatches } from '../../backends/batches.ts';
 import { readAdapterPackage } from '../../formats/adapter/package.ts';
 import type { AdminOutput, AdminValues } from '../../formats/api/admin-actions.ts';
 import type { Diff, Finding } from '../../formats/api/shapes.ts';
@@ -12,8 +13,7 @@ import type { Registry } from '../registry.ts';
 import { findItem, findSource, isSound, selectItems, type SoundItem } from '../sources/find.ts';
 import { assertSameContent } from '../sources/same-content.ts';
 import { exportedFor, syncedAs, withSnapshot } from '../sources/snapshots.ts';
-import { clearanceOf, loadDecisions, presentDecision } from './clearance.ts';
-import { policyOf } from './policy.ts';
+import { clearanceOf, loadDossier, loadDossiers, presentDecision } from './clearance.ts';
 
 export async function reviewQueue(
   { database: { sql } }: Registry,
@@ -28,21 +28,17 @@ export async function reviewQueue(
   if (readable !== 'all') query = query.where('sources.namespace', 'in', readable);
   if (namespace !== undefined) query = query.where('packages.namespace', '=', namespace);
 
+  const items = (await query.orderBy('sourceItems.id').execute())
+    .filter(isSound)
+    .filter(({ packageNamespace }) => allows(actor.grants, 'read', packageNamespace));
   const queue: AdminOutput<'reviewQueue'> = [];
-  for (const item of (await query.orderBy('sourceItems.id').execute()).filter(isSound)) {
-    if (!allows(actor.grants, 'read', item.packageNamespace)) continue;
-    const { refusal, rejected } = await clearanceOf(
-      sql,
-      item,
-      await policyOf(sql, item.packageNamespace),
-      null,
-    );
-    if (!refusal) continue;
-    queue.push({
-      ...presentItem(item),
-      rejected,
-      waitingFor: refusal.code === 'SCAN_BLOCKED' ? 'waiver' : 'approval',
-    });
+  for (const batch of inBatches(items)) {
+    const dossierOf = await loadDossiers(sql, batch);
+    for (const item of batch) {
+      const { refusal, rejected } = clearanceOf(item, dossierOf(item), null);
+      const waitingFor = refusal?.code === 'SCAN_BLOCKED' ? 'waiver' : 'approval';
+      if (refusal) queue.push({ ...presentItem(item), rejected, waitingFor });
+    }
   }
   return queue;
 }
@@ -66,7 +62,7 @@ export async function showCandidate(
   return {
     ...record,
     ...(await registry.jobs.inTurn(() => diffAgainstLast(registry, actor, item))),
-    decisions: (await loadDecisions(sql, item)).map(presentDecision),
+    decisions: (await loadDossier(sql, item)).decisions.map(presentDecision),
     pushedBy: pushers.map(({ name }) => name),
   };
 }

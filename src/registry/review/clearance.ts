@@ -3,35 +3,59 @@ import type { Sql } from '../../backends/database/database.ts';
 import type { Row } from '../../backends/database/tables.ts';
 import { RegistryError } from '../../formats/api/errors.ts';
 import type { Decision, Finding } from '../../formats/api/shapes.ts';
-import type { Digest } from '../../formats/digest.ts';
+import { groupBy } from '../batches.ts';
 import { packageNameOf, type SoundItem } from '../sources/find.ts';
 import { isoTime } from '../time.ts';
-import type { Policy } from './policy.ts';
+import { policiesOf, type Policy } from './policy.ts';
 
 export function presentDecision(row: Row<'decisions'>): Decision {
   const { verdict, userName: by, reason } = row;
   return { verdict, by, at: isoTime(row.at), reason, waived: JSON.parse(row.waived) as string[] };
 }
 
-/** Oldest first. */
-export function loadDecisions(sql: Sql, item: SoundItem): Promise<Row<'decisions'>[]> {
-  return sql
-    .selectFrom('decisions')
-    .selectAll()
-    .where('packageId', '=', item.packageId)
-    .where('candidateDigest', '=', item.candidateDigest)
-    .orderBy('id')
-    .execute();
+/** All that bears on publishing one item's content. */
+export interface Dossier {
+  policy: Policy;
+  /** Oldest first. */
+  decisions: Row<'decisions'>[];
+  /** In any namespace, so that moving content through another one doesn't make its author a second person. */
+  pusherIds: number[];
 }
 
-/** In any namespace, so that moving content through another one doesn't make its author a second person. */
-export async function pushersOf(sql: Sql, candidateDigest: Digest): Promise<number[]> {
-  const rows = await sql
-    .selectFrom('submissions')
-    .select('userId')
-    .where('candidateDigest', '=', candidateDigest)
+/** Reads for a batch of items at once, and gives each one's dossier. */
+export async function loadDossiers(sql: Sql, items: SoundItem[]): Promise<(item: SoundItem) => Dossier> {
+  const digests = items.map(({ candidateDigest }) => candidateDigest);
+  const policies = await policiesOf(
+    sql,
+    items.map(({ packageNamespace }) => packageNamespace),
+  );
+  const decisions = await sql
+    .selectFrom('decisions')
+    .selectAll()
+    .where(
+      'packageId',
+      'in',
+      items.map(({ packageId }) => packageId),
+    )
+    .where('candidateDigest', 'in', digests)
+    .orderBy('id')
     .execute();
-  return rows.map(({ userId }) => userId);
+  const submissions = await sql
+    .selectFrom('submissions')
+    .select(['candidateDigest', 'userId'])
+    .where('candidateDigest', 'in', digests)
+    .execute();
+  const decided = groupBy(decisions, ({ packageId, candidateDigest }) => `${packageId} ${candidateDigest}`);
+  const submitted = groupBy(submissions, ({ candidateDigest }) => candidateDigest);
+  return ({ packageId, packageNamespace, candidateDigest }) => ({
+    policy: policies(packageNamespace),
+    decisions: decided.get(`${packageId} ${candidateDigest}`) ?? [],
+    pusherIds: submitted.get(candidateDigest)?.map(({ userId }) => userId) ?? [],
+  });
+}
+
+export async function loadDossier(sql: Sql, item: SoundItem): Promise<Dossier> {
+  return (await loadDossiers(sql, [item]))(item);
 }
 
 export interface Clearance {
@@ -42,16 +66,14 @@ export interface Clearance {
   refusal?: RegistryError;
 }
 
-export async function clearanceOf(
-  sql: Sql,
+export function clearanceOf(
   item: SoundItem,
-  policy: Policy,
+  { policy, decisions, pusherIds }: Dossier,
   publisherId: number | null,
-): Promise<Clearance> {
+): Clearance {
   const isRequired = policy.review === 'required';
-  const decisions = await loadDecisions(sql, item);
   const rejection = decisions.findLastIndex(({ verdict }) => verdict === 'rejected');
-  const interested = isRequired ? [publisherId, ...(await pushersOf(sql, item.candidateDigest))] : [];
+  const interested = isRequired ? [publisherId, ...pusherIds] : [];
   const approvals = decisions.slice(rejection + 1).filter(({ userId }) => !interested.includes(userId));
   const rejected = rejection >= 0 && approvals.length === 0;
 

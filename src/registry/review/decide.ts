@@ -7,8 +7,7 @@ import type { Caller } from '../access/authenticator.ts';
 import { publishItem } from '../publish/publish.ts';
 import type { Registry } from '../registry.ts';
 import { findItem, packageNameOf, soundItem } from '../sources/find.ts';
-import { presentDecision, pushersOf } from './clearance.ts';
-import { policyOf } from './policy.ts';
+import { presentDecision, loadDossier } from './clearance.ts';
 
 function assertWaivable({ waive, reason }: AdminValues<'approve'>): void {
   const unknown = waive.filter((rule) => !Object.hasOwn(SCAN_RULES, rule));
@@ -38,9 +37,9 @@ export async function decide(
         { hint: 'Review it again.' },
       );
     }
-    const policy = await policyOf(sql, item.packageNamespace);
+    const { policy, pusherIds } = await loadDossier(sql, item);
     const needsSecondPerson = verdict === 'approved' && policy.review === 'required';
-    if (needsSecondPerson && (await pushersOf(sql, candidateDigest)).includes(caller.userId)) {
+    if (needsSecondPerson && pusherIds.includes(caller.userId)) {
       throw new RegistryError(
         'FORBIDDEN',
         'You pushed or synced this content, so someone else has to approve it.',

@@ -15,9 +15,14 @@ export function presentPolicy({ review, autoPublish, defaultVisibility }: Row<'n
   return { review, autoPublish: autoPublish === 1, defaultVisibility };
 }
 
-export async function policyOf(sql: Sql, namespace: string): Promise<Policy> {
-  const row = await sql.selectFrom('namespaces').selectAll().where('name', '=', namespace).executeTakeFirst();
-  return row ? presentPolicy(row) : DEFAULT_POLICY;
+export async function policiesOf(sql: Sql, namespaces: string[]): Promise<(namespace: string) => Policy> {
+  const rows = await sql
+    .selectFrom('namespaces')
+    .selectAll()
+    .where('name', 'in', [...new Set(namespaces)])
+    .execute();
+  const policies = new Map(rows.map((row) => [row.name, presentPolicy(row)]));
+  return (namespace) => policies.get(namespace) ?? DEFAULT_POLICY;
 }
 
 /** `key` is the namespace's name, or the id of its record. Returns that id. */
@@ -31,7 +36,7 @@ export function updatePolicy(
   return database.write(async (sql) => {
     const name = named === undefined ? await namespaceOf(sql, actor, key) : parseName(named);
     authorize(actor, 'policy', name);
-    const merged = { ...(await policyOf(sql, name)), ...changes };
+    const merged = { ...(await policiesOf(sql, [name]))(name), ...changes };
     const policy = parseOrRefuse(RECORD_INPUTS.skillRegistryNamespaces, merged, 'INVALID_MANIFEST');
     const columns = { ...policy, autoPublish: flag(policy.autoPublish) };
     await audit(sql, actor, { action: 'namespace.update', namespace: name, subject: name, detail: policy });

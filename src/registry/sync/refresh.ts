@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { inBatches } from '../../backends/batches.ts';
 import type { Sql } from '../../backends/database/database.ts';
 import type { Lock } from '../../backends/locks/locks.ts';
@@ -33,7 +32,7 @@ export async function refreshItems(
   // A conflict is looked at every time, since the name may have come free.
   const stale = snapshot.folders.filter((exported) => {
     const item = known.get(exported.key);
-    return item?.fingerprint !== fingerprintOf(exported) || item.state === 'conflict';
+    return !item || item.state === 'conflict' || item.fingerprint !== fingerprintOf(exported);
   });
   const discoveredCount = snapshot.folders.length;
   const unchanged = discoveredCount - stale.length;
@@ -58,8 +57,6 @@ export async function refreshItems(
         if (digest !== before?.candidateDigest) changedCount++;
       }
     });
-    // SQLite answers without ever yielding, and requests are waiting.
-    await nextTurn();
   }
 
   const movedAway = new Set(moves.values());

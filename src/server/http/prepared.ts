@@ -50,7 +50,7 @@ export function prepareBytes(
   const etag = `"sha256-${sha256Hex(body)}"`;
   return {
     body,
-    headers: { ...cacheHeaders(viewer, freshness), ...headers, 'content-length': body.length, etag },
+    headers: { etag, 'content-length': body.length, ...cacheHeaders(viewer, freshness), ...headers },
   };
 }
 

@@ -21,7 +21,6 @@ export async function prepareZip(visit: Visit, wanted: ReleaseRequest): Promise<
     counts: { packageId: owner.id, versionId: version.id },
     patient: false,
     headers: {
-      ...cacheHeaders(viewer, 'revalidate'),
       'content-type': 'application/zip',
       'content-length': blob.size,
       'content-disposition': `attachment; filename="${owner.namespace}-${owner.slug}-${version.version}.zip"`,
@@ -29,6 +28,7 @@ export async function prepareZip(visit: Visit, wanted: ReleaseRequest): Promise<
       'x-artifact-sha256': hex,
       digest: `sha-256=${Buffer.from(hex, 'hex').toString('base64')}`,
       etag: `"sha256-${hex}"`,
+      ...cacheHeaders(viewer, 'revalidate'),
     },
   };
 }

@@ -24,7 +24,7 @@ function catalog({ viewer }: Visit, body: object): PreparedBytes {
 }
 
 function withCounts(visit: Visit, body: object): PreparedBytes {
-  return { ...catalog(visit, body), showsCounts: true };
+  return { showsCounts: true, ...catalog(visit, body) };
 }
 
 function metadataOf(keys: KeyRing): RegistryMetadata {

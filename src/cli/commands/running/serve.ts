@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { RegistryClient } from '../../../client/client.ts';
 import { pushPackages } from '../../../client/workflows/index.ts';
 import { PACKAGE_ROOT } from '../../../server/package-info.ts';
@@ -29,6 +30,8 @@ interface Greeting extends StartReport {
 }
 
 export async function serve({ host, port, examples, json }: ServeOptions): Promise<void> {
+  // On a large machine V8 lets the heap grow to four times what is in use before it collects.
+  setFlagsFromString('--heap-growing-percent=75');
   const stopped = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
   const [server, report] = await start({ host, port });
   const greeting = await report.quietly(() => welcome(server, report, { host, examples }));
