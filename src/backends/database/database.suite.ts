@@ -135,11 +135,12 @@ export function databaseSuite(create, connect) {
 
   test('terms match whole and all together, and can be replaced and removed', async () => {
     const { sql, terms } = await open();
-    async function find(...words) {
+    const find = (...words) => findAny(words);
+    async function findAny(...groups) {
       const query = sql
         .selectFrom('listingTerms')
         .select('listingTerms.rowid as id')
-        .where(terms.hasAll(words));
+        .where(terms.hasAllOfOne(groups));
       return (await query.orderBy('listingTerms.rowid', 'desc').execute()).map(({ id }) => id);
     }
     const large = 2 ** 40;
@@ -149,6 +150,8 @@ export function databaseSuite(create, connect) {
       { id: 3, terms: [] },
     ]);
     expect(await find('pdf')).toEqual([large, 1]);
+    expect(await findAny(['pdf', 'running'], ['café', 'and'], ['nothing'])).toEqual([large, 1]);
+    expect(await findAny(['pdf', 'nothing'], ['café'])).toEqual([1]);
     expect(await find('pdf', 'w4999')).toEqual([large]);
     expect(await find('tag_forms', 'café', '文档', 'and')).toEqual([1]);
     for (const word of ['pd', 'forms', 'cafe', 'run', '文', 'y'.repeat(3_000)]) {

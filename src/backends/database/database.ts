@@ -41,6 +41,9 @@ export interface Database extends Backend {
 export interface TermIndex {
   /** Replaces the terms of these listings: at least one, and at most a statement's rows. */
   put(sql: Sql, listings: readonly { id: number; terms: readonly string[] }[]): Promise<void>;
-  /** A condition on `listingTerms`: has all of these. Order by `listingTerms.rowid` to read only one page. */
-  hasAll(terms: readonly string[]): Expression<SqlBool>;
+  /**
+   * A condition on `listingTerms`: has all the terms of one of these groups, none of which is empty. Order by
+   * `listingTerms.rowid` to read only one page.
+   */
+  hasAllOfOne(groups: readonly (readonly string[])[]): Expression<SqlBool>;
 }

@@ -24,10 +24,11 @@ const terms: TermIndex = {
     await sql`insert into "listingTerms" (rowid, terms) values ${sql.join(rows)}
       on conflict (rowid) do update set terms = excluded.terms`.execute(db);
   },
-  hasAll(words) {
-    if (words.length === 0) return sql`true`;
-    if (!words.every(fits)) return sql`false`;
-    const query = words.map((word) => `'${word.replace(/['\\]/g, '\\$&')}'`).join(' & ');
+  hasAllOfOne(groups) {
+    const possible = groups.filter((words) => words.every(fits));
+    if (possible.length === 0) return sql`false`;
+    const quoted = (word: string): string => `'${word.replace(/['\\]/g, '\\$&')}'`;
+    const query = possible.map((words) => words.map(quoted).join(' & ')).join(' | ');
     return sql`("listingTerms".terms @@ ${query}::tsquery and cost_of_reading("listingTerms".terms))`;
   },
 };
@@ -38,6 +39,8 @@ export async function openPostgres(url: string): Promise<Database> {
   });
   const db = connect(url, {
     max: POOL_SIZE,
+    // Our joins look up a page of keys. For a rare search term, a merge join would walk all of `listings`.
+    options: '-c enable_mergejoin=off',
     // The server stops the work; the client stops waiting even if the server is frozen.
     statement_timeout: QUERY_TIMEOUT_MS,
     query_timeout: QUERY_TIMEOUT_MS,

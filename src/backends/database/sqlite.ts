@@ -20,9 +20,9 @@ const terms: TermIndex = {
     const rows = listings.map(({ id, terms: words }) => sql`(${id}, ${words.join(' ')})`);
     await sql`insert or replace into "listingTerms" (rowid, terms) values ${sql.join(rows)}`.execute(db);
   },
-  hasAll(words) {
-    if (words.length === 0) return sql`true`;
-    return sql`"listingTerms" match ${words.map((word) => `"${word.replaceAll('"', '""')}"`).join(' ')}`;
+  hasAllOfOne(groups) {
+    const quoted = (word: string): string => `"${word.replaceAll('"', '""')}"`;
+    return sql`"listingTerms" match ${groups.map((words) => `(${words.map(quoted).join(' ')})`).join(' OR ')}`;
   },
 };
 

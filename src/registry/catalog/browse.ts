@@ -4,7 +4,7 @@ import { formatPackageName } from '../../formats/names.ts';
 import { visibleTo } from './gate.ts';
 import { MAX_CHANNELS } from './listings.ts';
 import type { Reading } from './reading.ts';
-import { facetTerm, queryTerms } from './terms.ts';
+import { facetTerm, LISTED, onShelf, queryTerms, type Shelf } from './terms.ts';
 
 type Filters = Omit<PublicInput<'search'>, 'q' | 'limit'>;
 
@@ -23,39 +23,38 @@ export function findListings(
   filters: Filters,
   { terms = [], limit, beforeOrder }: { terms?: string[]; limit: number; beforeOrder?: number },
 ): Promise<Listing[]> {
-  const facets = (['channel', 'kind', 'namespace', 'runtime', 'tag'] as const).flatMap((facet) =>
+  const facets = (['namespace', 'runtime', 'tag'] as const).flatMap((facet) =>
     filters[facet] === undefined ? [] : facetTerm(facet, filters[facet]),
   );
+  const wanted = terms.length + facets.length > 0 ? [...new Set([...terms, ...facets])] : [LISTED];
   // Only a short cut past private rows; `visibleTo` decides.
-  if (viewer.readable.length === 0) facets.push(facetTerm('visibility', 'public'));
+  const visibilities: Shelf['visibility'][] =
+    viewer.readable.length === 0 ? ['public'] : ['public', 'private'];
+  const { kind, channel } = filters;
+  const shelves = visibilities.map((visibility) => onShelf({ visibility, kind, channel }, wanted));
 
   const bound = (beforeOrder ?? 0) * MAX_CHANNELS;
-  return (
-    database.sql
-      .selectFrom('listingTerms')
-      .innerJoin('listings', 'listings.id', 'listingTerms.rowid')
-      .innerJoin('packages', 'packages.id', 'listings.packageId')
-      .innerJoin('versions', 'versions.id', 'listings.versionId')
-      .select(['namespace', 'slug', 'kind', 'downloadCount', 'publishOrder'])
-      .select([
-        'version',
-        'versions.channel',
-        'artifactDigest',
-        'displayName',
-        'description',
-        'tags',
-        'compatibility',
-      ])
-      .where(database.terms.hasAll([...new Set([...terms, ...facets])]))
-      .where(visibleTo(viewer))
-      // Both bounds, or PostgreSQL's merge join walks `listings` from the top.
-      .$if(bound > 0, (query) =>
-        query.where('listingTerms.rowid', '<', bound).where('listings.id', '<', bound),
-      )
-      .orderBy('listingTerms.rowid', 'desc')
-      .limit(limit)
-      .execute()
-  );
+  return database.sql
+    .selectFrom('listingTerms')
+    .innerJoin('listings', 'listings.id', 'listingTerms.rowid')
+    .innerJoin('packages', 'packages.id', 'listings.packageId')
+    .innerJoin('versions', 'versions.id', 'listings.versionId')
+    .select(['namespace', 'slug', 'kind', 'downloadCount', 'publishOrder'])
+    .select([
+      'version',
+      'versions.channel',
+      'artifactDigest',
+      'displayName',
+      'description',
+      'tags',
+      'compatibility',
+    ])
+    .where(database.terms.hasAllOfOne(shelves))
+    .where(visibleTo(viewer))
+    .$if(bound > 0, (query) => query.where('listingTerms.rowid', '<', bound))
+    .orderBy('listingTerms.rowid', 'desc')
+    .limit(limit)
+    .execute();
 }
 
 function present(listing: Listing): PackageSummary {

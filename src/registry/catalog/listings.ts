@@ -6,7 +6,7 @@ import { RegistryError } from '../../formats/api/errors.ts';
 import { highest } from '../../formats/versions.ts';
 import { groupBy } from '../batches.ts';
 import { isLiveVersion } from './gate.ts';
-import { facetTerm, indexTerms } from './terms.ts';
+import { facetTerm, indexTerms, LISTED, onShelf } from './terms.ts';
 
 /** A listing's id is its package's publish order times this, plus a slot for the channel. */
 export const MAX_CHANNELS = 256;
@@ -16,18 +16,16 @@ function termsOf(owner: Row<'packages'>, version: Row<'versions'>): string[] {
   const runtimes = new Set([version.runtime, ...(JSON.parse(version.languages) as string[])]);
   const name = `${owner.slug} ${version.displayName}`;
   const nameAndTags = `${name} ${tags.join(' ')}`;
-  return [
-    facetTerm('channel', version.channel),
-    facetTerm('kind', owner.kind),
+  return onShelf({ visibility: owner.visibility, kind: owner.kind, channel: version.channel }, [
+    LISTED,
     facetTerm('namespace', owner.namespace),
     facetTerm('slug', owner.slug),
-    facetTerm('visibility', owner.visibility),
     ...[...runtimes].map((runtime) => facetTerm('runtime', runtime)),
     ...tags.map((tag) => facetTerm('tag', tag)),
     ...indexTerms('name', name),
     ...indexTerms('tags', nameAndTags),
     ...indexTerms('all', `${owner.namespace} ${nameAndTags} ${version.description}`),
-  ];
+  ]);
 }
 
 export async function refreshListings(

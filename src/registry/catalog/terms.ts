@@ -1,5 +1,6 @@
 // The terms of the search index. Every prefix of a word is a term, and so is every filter's value: a query is
 // then a conjunction of whole terms, which both databases answer a page at a time, whatever their size.
+import type { PackageKind } from '../../formats/api/shapes.ts';
 import { sha256Hex } from '../../formats/digest.ts';
 
 const MAX_PREFIX = 32;
@@ -11,7 +12,7 @@ const TOKEN = new RegExp(String.raw`([${CJK}]+)|(?:(?![${CJK}])[\p{L}\p{N}\p{M}]
 
 /** Where a word stands: in the name or title, in those or the tags, or anywhere. */
 export type Field = 'name' | 'tags' | 'all';
-type Facet = 'channel' | 'kind' | 'namespace' | 'runtime' | 'slug' | 'tag' | 'visibility';
+type Facet = 'namespace' | 'runtime' | 'slug' | 'tag';
 
 function tokensOf(text: string): { characters: string[]; unspaced: boolean }[] {
   const folded = text
@@ -55,4 +56,23 @@ export function queryTerms(field: Field, query: string): string[] {
 /** A value that is matched exactly. Hashed, since it may hold any character. */
 export function facetTerm(facet: Facet, value: string): string {
   return `f_${sha256Hex(`${facet}:${value}`).slice(0, 24)}`;
+}
+
+/** What every query asks for. */
+export interface Shelf {
+  visibility: 'public' | 'private';
+  kind: PackageKind;
+  channel: string;
+}
+
+/** The term that every listing has. */
+export const LISTED = 'listed';
+
+/**
+ * Each shelf has terms of its own. As further terms of the conjunction, "public", "skill" and "stable" would match
+ * nearly everything, and skipping through those matches is what makes a large index slow.
+ */
+export function onShelf({ visibility, kind, channel }: Shelf, terms: string[]): string[] {
+  const shelf = `${visibility === 'public' ? 'p' : 'x'}${kind[0]}${channel.replaceAll('-', '_')}`;
+  return terms.map((term) => `${shelf}_${term}`);
 }
