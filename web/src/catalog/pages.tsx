@@ -16,7 +16,7 @@ export function CatalogPage(): ReactNode {
       <div className="hero">
         <h1>Find a skill for your agent</h1>
         <p className="muted">Read what it does, see where it came from, and install an exact version.</p>
-        <SearchBox placeholder="Search by name, tag or description" />
+        <SearchBox placeholder="Search by name or topic" />
       </div>
       <Filters />
       <Results />
