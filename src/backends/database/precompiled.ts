@@ -30,5 +30,5 @@ export async function runPrecompiled<V extends Record<string, string | number>, 
       ? values[parameter.slice(1)]
       : parameter,
   );
-  return (await sql.executeQuery<R>({ ...query, parameters } as CompiledQuery<R>)).rows;
+  return (await sql.executeQuery<R>({ ...query, parameters })).rows;
 }

@@ -34,7 +34,7 @@ export async function outdated(options: SessionOptions): Promise<Outcome> {
     row.request,
     row.channel,
   ]);
-  const allCurrent = outlooks.length > 0 ? 'Everything is up to date.' : 'Nothing is installed.';
+  const allCurrent = outlooks.length > 0 ? 'No package has a newer version.' : 'Nothing is installed.';
   return {
     data: { packages, advisories: notices, ...(errors.length > 0 && { errors }) },
     text:

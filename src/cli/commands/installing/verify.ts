@@ -1,6 +1,6 @@
 import type { FileChange } from '../../../installer/compare.ts';
 import { compareCopy, inspectCopy } from '../../../installer/project/copies.ts';
-import { keyOf, labelOf, type Entry } from '../../../installer/project/entry.ts';
+import { keyOf, type Entry } from '../../../installer/project/entry.ts';
 import { locateProject } from '../../../installer/project/location.ts';
 import { Project } from '../../../installer/project/project.ts';
 import { revocationOf } from '../../../installer/registry/revocations.ts';
@@ -31,7 +31,7 @@ export async function verify({ global = false }: GlobalOptions & { global?: bool
   const bad = packages.filter(({ ok }) => !ok).length;
   const summary =
     bad > 0
-      ? `${bad} of ${plural(packages.length, 'package')} failed. \`skillreg install\` restores them; --force discards edits.`
+      ? `${bad} of ${plural(packages.length, 'package')} failed. \`skillreg install\` restores live versions; --force discards edits.`
       : `${symbol.ok} Every file of ${plural(packages.length, 'package')} matches the lockfile.`;
   return {
     data: { ok: bad === 0, packages },
@@ -47,7 +47,7 @@ async function faultIn(project: Project, entry: Entry, folder: string): Promise<
     if (revocationOf(entry.registry, entry.artifactDigest)) {
       return {
         folder,
-        message: `${labelOf(entry)} was revoked; see \`skillreg audit\`.`,
+        message: 'was revoked; see `skillreg audit`',
         changes: changes ?? [],
       };
     }
