@@ -3,7 +3,7 @@ import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 import { findProgram } from './programs.ts';
-import { afterFile } from './temp.ts';
+import { afterFile, oncePerFile } from './temp.ts';
 
 const OFFLINE_FLAGS = [
   '--disable-background-networking',
@@ -15,13 +15,11 @@ const OFFLINE_FLAGS = [
 ];
 const PATIENCE_MS = 30_000;
 
-let launching;
-
-async function launch() {
+const sharedBrowser = oncePerFile(async () => {
   const browser = await chromium.launch({ executablePath: findProgram('chromium'), args: OFFLINE_FLAGS });
   afterFile(() => browser.close());
   return browser;
-}
+});
 
 /**
  * A page whose `goto` takes paths of `origin`. The test fails if that origin's pages log an error, open an
@@ -29,7 +27,7 @@ async function launch() {
  * `alsoAllowed` is one more origin that may be visited. The rest are passed to Playwright's `newContext`.
  */
 export async function openPage(origin, { expectedErrors, alsoAllowed, ...options } = {}) {
-  const browser = await (launching ??= launch());
+  const browser = await sharedBrowser();
   const permissions = ['clipboard-read', 'clipboard-write'];
   const context = await browser.newContext({ baseURL: origin, permissions, ...options });
   context.setDefaultTimeout(PATIENCE_MS);

@@ -1,10 +1,11 @@
 import type { Row } from '../../backends/database/tables.ts';
 import type { PackageSummary, Page, PublicInput } from '../../formats/api/public-actions.ts';
+import type { Visibility } from '../../formats/api/shapes.ts';
 import { formatPackageName } from '../../formats/names.ts';
 import { visibleTo } from './gate.ts';
 import { MAX_CHANNELS } from './listings.ts';
 import type { Reading } from './reading.ts';
-import { facetTerm, LISTED, onShelf, queryTerms, type Shelf } from './terms.ts';
+import { facetTerm, LISTED, onShelf, queryTerms } from './terms.ts';
 
 type Filters = Omit<PublicInput<'search'>, 'q' | 'limit'>;
 
@@ -28,8 +29,7 @@ export function findListings(
   );
   const wanted = terms.length + facets.length > 0 ? [...new Set([...terms, ...facets])] : [LISTED];
   // Only a short cut past private rows; `visibleTo` decides.
-  const visibilities: Shelf['visibility'][] =
-    viewer.readable.length === 0 ? ['public'] : ['public', 'private'];
+  const visibilities: Visibility[] = viewer.readable.length === 0 ? ['public'] : ['public', 'private'];
   const { kind, channel } = filters;
   const shelves = visibilities.map((visibility) => onShelf({ visibility, kind, channel }, wanted));
 

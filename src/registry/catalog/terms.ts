@@ -1,6 +1,6 @@
 // The terms of the search index. Every prefix of a word is a term, and so is every filter's value: a query is
 // then a conjunction of whole terms, which both databases answer a page at a time, whatever their size.
-import type { PackageKind } from '../../formats/api/shapes.ts';
+import type { PackageKind, Visibility } from '../../formats/api/shapes.ts';
 import { sha256Hex } from '../../formats/digest.ts';
 
 const MAX_PREFIX = 32;
@@ -60,7 +60,7 @@ export function facetTerm(facet: Facet, value: string): string {
 
 /** What every query asks for. */
 export interface Shelf {
-  visibility: 'public' | 'private';
+  visibility: Visibility;
   kind: PackageKind;
   channel: string;
 }
